@@ -1,0 +1,3 @@
+from gagan.cli import main
+
+main()

@@ -1,0 +1,39 @@
+"""Options and checks that several commands share."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+
+from gagan.errors import InputError
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+model = click.option("--model", default="faces", help="A bundled model's name, a model file or a run folder.")
+device = click.option(
+    "--device", default="auto", help="cpu, cuda, cuda:N or mps; auto takes the best present."
+)
+seed = click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same result.")
+force = click.option("--force", is_flag=True, help="Overwrite what is at --out.")
+
+
+def assignments(texts: Iterable[str]) -> list[tuple[str, str]]:
+    """The names and values of `--set NAME=VALUE` options."""
+    pairs = []
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, not '{text}'.")
+        pairs.append((name.strip().lower(), value.strip()))
+    return pairs
+
+
+def check_outputs(outputs: Iterable[Path], inputs: Sequence[Path | None], *, force: bool) -> None:
+    """Refuse before anything is written."""
+    for output in filter(Path.exists, outputs):
+        if any(path and path.exists() and output.samefile(path) for path in inputs):
+            raise InputError(f"{output} is an input and would be overwritten: choose another --out.")
+        if not force:
+            raise InputError(f"{output} exists: add --force to overwrite it.")

@@ -1,0 +1,187 @@
+"""`gagan sample`, `gagan render` and `gagan animate`."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from gagan.cli import options
+from gagan.errors import InputError
+
+if TYPE_CHECKING:
+    from gagan.model import Face, Model
+
+MAX_SAMPLES = 1_000_000
+
+set_controls = click.option(
+    "--set",
+    "changes",
+    multiple=True,
+    metavar="NAME=AMOUNT",
+    help="Add standard deviations to turn, nod, tilt, smile, mouth, eyes, brows, shapeK or appearanceK. Repeats.",
+)
+variety = click.option(
+    "--variety", type=float, help="From 0 to 2; lower gives more typical faces.  [default: 0.9]"
+)
+landmarks = click.option(
+    "--landmarks", type=options.INPUT_FILE, help="A .pts file, at any position and scale."
+)
+edit = click.option(
+    "--edit", type=options.INPUT_FILE, help="Start from an edit saved in the page, not a seed."
+)
+
+
+@click.command()
+@click.option("--count", type=click.IntRange(1, MAX_SAMPLES), default=16, help="How many faces.")
+@options.seed
+@variety
+@click.option("--out", type=options.FOLDER, required=True, help="The folder to fill.")
+@options.model
+@options.device
+@options.force
+def sample(
+    count: int, seed: int, variety: float | None, out: Path, model: str, device: str, force: bool
+) -> None:
+    """Draw new faces, each with its landmarks."""
+    from tqdm import trange
+
+    from gagan.files import Format
+    from gagan.model import DEFAULT_VARIETY
+    from gagan.model_file import load
+
+    names = [f"{index:05d}" for index in range(count)]
+    files = (out / f"{name}{suffix}" for name in names for suffix in (".png", ".pts"))
+    options.check_outputs([out / "manifest.json", *files], [Path(model)], force=force)
+    loaded, variety = load(model, device), DEFAULT_VARIETY if variety is None else variety
+    for index in trange(count, desc="Drawing", leave=False, disable=None):
+        _write(loaded, loaded.sample(seed, index, variety), out / f"{names[index]}.png")
+    manifest = {
+        "seed": seed,
+        "count": count,
+        "variety": variety,
+        "model": {"name": Path(model).name, **loaded.about},
+    }
+    Format("sample manifest", version=1).write(out / "manifest.json", manifest)
+    click.echo(f"Wrote {count} to {out}.")
+
+
+@click.command()
+@options.seed
+@variety
+@edit
+@landmarks
+@set_controls
+@click.option(
+    "--out", type=options.OUTPUT_FILE, required=True, help="The picture. A .pts file goes beside it."
+)
+@options.model
+@options.device
+@options.force
+def render(
+    seed: int,
+    variety: float | None,
+    edit: Path | None,
+    landmarks: Path | None,
+    changes: tuple[str, ...],
+    out: Path,
+    model: str,
+    device: str,
+    force: bool,
+) -> None:
+    """Draw one face."""
+    from gagan.model_file import load
+
+    if out.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
+        raise InputError("--out must end in .png, .jpg or .webp.")
+    options.check_outputs([out.with_suffix(".pts"), out], [landmarks, edit, Path(model)], force=force)
+    loaded = load(model, device)
+    _write(loaded, _edited(loaded, _start(loaded, seed, variety, edit, landmarks), changes), out)
+    click.echo(f"Wrote {out} and {out.with_suffix('.pts')}.")
+
+
+@click.command()
+@options.seed
+@variety
+@edit
+@landmarks
+@set_controls
+@click.option("--sweep", metavar="CONTROL", help="The control to swing, such as smile.")
+@click.option("--amount", default=2.0, help="How far it swings each way, in standard deviations.")
+@click.option(
+    "--morph", type=options.INPUT_FILE, multiple=True, help="A saved edit to pass through. Repeats."
+)
+@click.option("--frames", default=50, help="The loop's length, at 25 frames a second.")
+@click.option("--out", type=options.OUTPUT_FILE, required=True, help="A .gif or .webp file.")
+@options.model
+@options.device
+@options.force
+def animate(
+    seed: int,
+    variety: float | None,
+    edit: Path | None,
+    landmarks: Path | None,
+    changes: tuple[str, ...],
+    sweep: str | None,
+    amount: float,
+    morph: tuple[Path, ...],
+    frames: int,
+    out: Path,
+    model: str,
+    device: str,
+    force: bool,
+) -> None:
+    """Swing a control, or morph between saved edits, in a loop."""
+    from tqdm import tqdm
+
+    from gagan.editing import animation
+    from gagan.editing.edit import read_edit
+    from gagan.files import replacing
+    from gagan.model_file import load
+
+    if bool(sweep) == bool(morph):
+        raise InputError("Give either --sweep CONTROL, or --morph EDIT two or more times.")
+    options.check_outputs([out], [landmarks, edit, *morph, Path(model)], force=force)
+    loaded = load(model, device)
+    if sweep:
+        face = _edited(loaded, _start(loaded, seed, variety, edit, landmarks), changes)
+        faces = animation.sweep(loaded, face, sweep.lower(), amount, frames)
+    else:
+        faces = animation.morph(
+            [_edited(loaded, read_edit(loaded, path).face, changes) for path in morph], frames
+        )
+    images = map(loaded.render, tqdm(faces, "Drawing", leave=False, disable=None))
+    encoded = animation.encode(images, out.suffix.lower().removeprefix("."))
+    with replacing(out) as scratch:
+        scratch.write_bytes(encoded)
+    click.echo(f"Wrote {out}.")
+
+
+def _start(
+    model: "Model", seed: int, variety: float | None, edit: Path | None, landmarks: Path | None
+) -> "Face":
+    from gagan.data.pts import read_pts
+    from gagan.editing.edit import read_edit
+    from gagan.model import DEFAULT_VARIETY
+
+    variety = DEFAULT_VARIETY if variety is None else variety
+    face = read_edit(model, edit).face if edit else model.sample(seed, variety=variety)
+    return model.with_landmarks(face, read_pts(landmarks)) if landmarks else face
+
+
+def _edited(model: "Model", face: "Face", changes: tuple[str, ...]) -> "Face":
+    amounts: dict[str, float] = defaultdict(float)
+    for name, text in options.assignments(changes):
+        try:
+            amounts[name] += float(text)
+        except ValueError:
+            raise InputError(f"The amount for {name} must be a number such as 1.5, not '{text}'.") from None
+    return model.edit(face, **amounts)
+
+
+def _write(model: "Model", face: "Face", path: Path) -> None:
+    from gagan.data.pts import format_pts
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    model.render(face).save(path, quality=95)
+    path.with_suffix(".pts").write_text(format_pts(model.landmarks(face)), encoding="utf-8")

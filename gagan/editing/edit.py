@@ -1,0 +1,98 @@
+"""An edit: a face, with where it started and what is pinned. It is the page's whole state, and a file."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+import torch
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from gagan.errors import InputError
+from gagan.files import Format
+from gagan.model import DEFAULT_VARIETY, MAX_VARIETY, Face, Model
+
+EDIT_FORMAT = Format("edit", version=1)
+MAX_BYTES = 2**20
+MAX_SEED = 2**53 - 1  # The largest whole number that a page's JavaScript holds exactly.
+REACH = 1000  # No coordinate or appearance value is larger.
+
+Number = Annotated[float, Field(ge=-REACH, le=REACH, allow_inf_nan=False, strict=True)]
+Seed = Annotated[int, Field(ge=0, le=MAX_SEED, strict=True)]
+Variety = Annotated[float, Field(ge=0, le=MAX_VARIETY, allow_inf_nan=False, strict=True)]
+
+
+class Checked(BaseModel):
+    """Data from outside, which is refused in one sentence unless it is exactly as declared."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @classmethod
+    def parse(cls, data: object, what: str) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"]))[:80] or "the top"
+            raise InputError(f"{what} is not valid at {place}: {first['msg'][:200]}.") from None
+
+
+class Origin(Checked):
+    """The sampled face that an edit started from."""
+
+    shape_seed: Seed = 0
+    appearance_seed: Seed = 0
+    variety: Variety = DEFAULT_VARIETY
+
+    def face(self, model: Model) -> Face:
+        shape = model.sample(self.shape_seed, variety=self.variety).shape
+        return Face(shape, model.sample(self.appearance_seed, variety=self.variety).appearance)
+
+
+class Edit(Checked):
+    lineage: str
+    shape: list[tuple[Number, Number]]
+    appearance: list[Number]
+    pins: list[Annotated[int, Field(ge=0, strict=True)]] = []
+    origin: Origin = Origin()
+
+    @classmethod
+    def start(cls, model: Model, origin: Origin) -> "Edit":
+        blank = cls(lineage=model.lineage, shape=[], appearance=[], origin=origin)
+        return blank.showing(origin.face(model))
+
+    @property
+    def face(self) -> Face:
+        return Face(torch.tensor(self.shape), torch.tensor(self.appearance))
+
+    def showing(self, face: Face, **changes: object) -> "Edit":
+        shape = [tuple(point) for point in face.shape.clamp(-REACH, REACH).tolist()]
+        appearance = face.appearance.clamp(-REACH, REACH).tolist()
+        return self.model_copy(update={"shape": shape, "appearance": appearance, **changes})
+
+    def check(self, model: Model) -> None:
+        points, components = len(model.shapes.mean), model.architecture.appearance_components
+        if self.lineage != model.lineage:
+            raise InputError("This edit was made with another model: choose that model to open it.")
+        if (len(self.shape), len(self.appearance)) != (points, components):
+            raise InputError(
+                f"This model needs {points} landmarks and {components} appearance values, "
+                f"not {len(self.shape)} and {len(self.appearance)}."
+            )
+        if any(pin >= points for pin in self.pins):
+            raise InputError(f"A pin is on a landmark that this model lacks: it has {points}.")
+
+
+def dump_edit(edit: Edit) -> str:
+    return EDIT_FORMAT.dumps(edit.model_dump())
+
+
+def parse_edit(text: str | bytes, name: str) -> Edit:
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{name} is larger than {MAX_BYTES >> 20} MiB, the limit for a saved edit.")
+    return Edit.parse(EDIT_FORMAT.loads(text, name), name)
+
+
+def read_edit(model: Model, path: Path) -> Edit:
+    with path.open("rb") as file:
+        edit = parse_edit(file.read(MAX_BYTES + 1), path.name)
+    edit.check(model)
+    return edit

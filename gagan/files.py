@@ -1,0 +1,83 @@
+"""Writing files safely, and the versioned container behind models and training state."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from gagan.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch path that becomes `path` once it is whole, so a crash keeps the old file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{path.name}")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of stored file. Its header is a JSON object with `format` and `version`."""
+
+    name: str
+    version: int
+
+    def dumps(self, header: Mapping[str, Any]) -> str:
+        return json.dumps({"format": f"gagan {self.name}", "version": self.version, **header}, indent=1)
+
+    def loads(self, text: str | bytes, origin: str) -> dict[str, Any]:
+        try:
+            header = json.loads(text)
+        except (ValueError, RecursionError):
+            header = None
+        if not isinstance(header, dict) or header.pop("format", None) != f"gagan {self.name}":
+            raise InputError(f"{origin} is not a GAGAN {self.name}.")
+        version = header.pop("version", None)
+        if not isinstance(version, int) or version < 1:
+            raise InputError(f"{origin} has no valid format version.")
+        if version > self.version:
+            raise InputError(f"{origin} was saved by a newer GAGAN (format {version}): upgrade to open it.")
+        return header
+
+    def write(self, path: Path, header: Mapping[str, Any]) -> None:
+        with replacing(path) as scratch:
+            scratch.write_text(self.dumps(header), encoding="utf-8")
+
+    def read(self, path: Path) -> dict[str, Any]:
+        if not path.is_file():
+            raise InputError(f"{path.parent} is not a GAGAN {self.name}: it has no {path.name}.")
+        return self.loads(path.read_bytes(), str(path))
+
+    def write_tensors(self, path: Path, header: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> None:
+        packed = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
+        with replacing(path) as scratch:
+            scratch.write_bytes(safetensors.torch.save(packed, {"gagan": self.dumps(header)}))
+
+    def read_tensors(self, path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        try:
+            with safetensors.safe_open(path, "pt") as file:
+                header = self.loads((file.metadata() or {}).get("gagan", ""), str(path))
+                names = file.keys()
+                return header, {name: file.get_tensor(name).clone() for name in names}
+        except safetensors.SafetensorError:
+            raise InputError(f"{path} is damaged, or is not a GAGAN {self.name}.") from None
+
+
+def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The tensors named `prefix.rest`, by `rest`."""
+    start = prefix + "."
+    return {name.removeprefix(start): value for name, value in tensors.items() if name.startswith(start)}

@@ -1,0 +1,101 @@
+"""The piecewise-affine warp W, both ways, differentiable in the picture and in the shape."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gagan.geometry.mesh import Mesh, homogeneous
+
+COLLAPSED = 1e-7  # Twice the area below which a triangle has no inside.
+ON_EDGE = 1e-4  # Barycentric slack, so that rounding leaves no pixel between two triangles.
+
+
+def pixel_centres(size: int) -> Tensor:
+    """(size, size, 2), in frame units."""
+    steps = (torch.arange(size) + 0.5) / size
+    return torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)
+
+
+def sample(pictures: Tensor, grid: Tensor) -> Tensor:
+    """Read pictures (B, C, H, W) bilinearly at `grid` (B, h, w, 2), given in frame units."""
+    return F.grid_sample(pictures.to(grid.dtype), 2 * grid - 1, padding_mode="border", align_corners=False)
+
+
+def rasterise(mesh: Mesh, shapes: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    """Find every pixel in the mesh laid on shapes (B, m, 2).
+
+    Returns each pixel's triangle (B, size, size) and barycentric coordinates (B, size, size, 3).
+    A pixel outside the mesh has triangle 0 and coordinates 0.
+    """
+    corners = homogeneous(mesh.corners(shapes))
+    edges = torch.linalg.cross(corners.roll(-1, -2), corners.roll(-2, -2))
+    areas = edges[..., 2].sum(-1)
+    collapsed = areas.abs() < COLLAPSED
+    to_barycentric = edges / torch.where(collapsed, 1, areas)[..., None, None]
+
+    # Where the mesh folds, front faces hide folded ones, the object hides the background, and
+    # small parts such as the nose hide the cheek behind them.
+    depth = mesh.areas(mesh.landmarks) - 2 * mesh.inner - 4 * (areas > 0)
+    back_to_front = depth.argsort(dim=1, descending=True, stable=True)
+    ranks = (back_to_front.argsort(1) + 1).masked_fill(collapsed, 0)
+    nearest = _highest_rank(to_barycentric.detach(), ranks, size)
+
+    rows = torch.arange(len(shapes), device=shapes.device)[:, None, None]
+    covered = nearest > 0
+    found = back_to_front[rows, nearest - 1] * covered
+    points = homogeneous(pixel_centres(size).to(shapes))
+    return found, (to_barycentric[rows, found] * points[..., None, :]).sum(-1) * covered[..., None]
+
+
+def _highest_rank(to_barycentric: Tensor, ranks: Tensor, size: int) -> Tensor:
+    """A scan-line fill: each triangle covers one run of each row, which leaves only integers to compare."""
+    slope_x, slope_y, offset = to_barycentric[:, None].unbind(-1)
+    steps = torch.arange(size, dtype=torch.int16, device=ranks.device)
+    at_left = slope_y * ((steps + 0.5) / size)[:, None, None] + offset + ON_EDGE
+    crossings = (-at_left / torch.where(slope_x == 0, 1e-20, slope_x) * size - 0.5).clamp(-1, size)
+    first = crossings.where(slope_x >= 0, -1).amax(-1).ceil().short()[:, :, None]
+    last = crossings.where(slope_x < 0, size).amin(-1).floor().short()[:, :, None]
+    inside = torch.minimum(steps[:, None] - (first - 1), (last + 1) - steps[:, None]).clamp_(0, 1)
+    return inside.mul_(ranks.short()[:, None, None]).amax(-1).long()
+
+
+class Warp(nn.Module):
+    """Moves square pictures between their own shapes and the mesh's canonical shape."""
+
+    weights: Tensor  # (size * size, v), each canonical pixel as a combination of vertices
+    triangle: Tensor  # (size, size), the triangle of each canonical pixel
+    covered: Tensor  # (size, size), 1 inside the mesh
+
+    def __init__(self, mesh: Mesh, size: int):
+        super().__init__()
+        self.mesh, self.size = mesh, size
+        found, barycentric = (batch[0] for batch in rasterise(mesh, mesh.landmarks[None], size))
+        weights = barycentric.new_zeros(size, size, len(mesh.vertices(mesh.landmarks)))
+        weights.scatter_(2, mesh.triangles[found], barycentric)
+        self.register_buffer("weights", weights.flatten(0, 1), persistent=False)
+        self.register_buffer("triangle", found, persistent=False)
+        self.register_buffer("covered", barycentric.sum(-1).round(), persistent=False)
+
+    @property
+    def object_mask(self) -> Tensor:
+        """(size, size), 1 on the canonical pixels inside the landmarks' outline."""
+        return self.mesh.inner[self.triangle] * self.covered
+
+    def to_canonical(self, pictures: Tensor, shapes: Tensor) -> Tensor:
+        """W(I, s): pictures (B, C, H, W) of shapes (B, m, 2), redrawn on the canonical shape.
+
+        Pixels outside the mesh are 0.
+        """
+        grid = (self.weights @ self.mesh.vertices(shapes)).unflatten(1, (self.size, self.size))
+        return sample(pictures, grid) * self.covered
+
+    def from_canonical(self, views: Tensor, shapes: Tensor) -> Tensor:
+        """The inverse: canonical views (B, C, H, W), redrawn on shapes (B, m, 2), and 0 outside the mesh."""
+        grid, covered = self.inverse_grid(shapes)
+        return sample(views, grid) * covered[:, None]
+
+    def inverse_grid(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
+        """Where each pixel of a picture lies in the canonical frame (B, size, size, 2), and whether it does."""
+        found, barycentric = rasterise(self.mesh, shapes, self.size)
+        corners = self.mesh.corners(self.mesh.landmarks)[found]
+        return (barycentric[..., None] * corners).sum(-2), barycentric.sum(-1) > 0.5

@@ -1,0 +1,173 @@
+"""A trained model: sample a face, edit it, render it."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor, nn
+
+from gagan.data.photos import to_image
+from gagan.errors import InputError
+from gagan.geometry import face68
+from gagan.geometry.controls import Control, component_controls, trait_controls
+from gagan.geometry.framing import Framing
+from gagan.geometry.mesh import Mesh
+from gagan.geometry.mirror import find_mirror_order
+from gagan.geometry.shape_model import ShapeModel
+from gagan.geometry.warp import Warp
+from gagan.networks.dcgan import DcganGenerator
+from gagan.networks.generator import Architecture, Generator
+from gagan.networks.prior import Prior
+from gagan.networks.warped import WarpedGenerator
+
+GENERATORS: dict[str, type[Generator]] = {"warped": WarpedGenerator, "dcgan": DcganGenerator}
+DEFAULT_VARIETY = 0.9
+MAX_VARIETY = 2
+MAX_AMOUNT = 100  # Of one edit, in standard deviations.
+SATURATION = 8  # Networks see no input beyond this many standard deviations.
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """All that decides a picture. Both tensors are on the CPU."""
+
+    shape: Tensor  # (m, 2), in frame units
+    appearance: Tensor  # (d,), in standard deviations
+
+
+class Model(nn.Module):
+    def __init__(
+        self, architecture: Architecture, framing: Framing, shape_model: ShapeModel, mesh: Mesh, prior: Prior
+    ):
+        super().__init__()
+        self.architecture, self.framing = architecture, framing
+        self.shape_model, self.mesh, self.prior = shape_model, mesh, prior
+        self.generator = GENERATORS[architecture.generator](architecture, shape_model, mesh)
+        self.about: dict[str, Any] = {}  # How it was trained, and its credits.
+
+    @property
+    def size(self) -> int:
+        return self.architecture.size
+
+    @property
+    def lineage(self) -> str:
+        """Models of one lineage read shapes and appearance alike, and so open each other's edits."""
+        return str(self.about.get("lineage", ""))
+
+    @cached_property
+    def shapes(self) -> ShapeModel:
+        """The shape model on the CPU, where faces are edited."""
+        return ShapeModel(**{name: value.cpu() for name, value in self.shape_model.named_buffers()})
+
+    @cached_property
+    def mirror_order(self) -> Tensor | None:
+        return find_mirror_order(self.shapes.mean)
+
+    @cached_property
+    def shape_covariance(self) -> Tensor:
+        """(n, n), of the normalised parameters. Framing ties position to pose, so it is not diagonal."""
+        components = self.shapes.components
+        return self.prior.covariance()[:components, :components].cpu()
+
+    @cached_property
+    def traits(self) -> dict[str, Control]:
+        """Turn, nod, smile and the rest, for a model of 68-point faces."""
+        if not face68.matches(self.mirror_order):
+            return {}
+        return trait_controls(self.shapes, self.shape_covariance, face68.TRAITS)
+
+    @cached_property
+    def shape_controls(self) -> dict[str, Control]:
+        return self.traits | component_controls(self.shapes)
+
+    def forward(self, appearance: Tensor, shapes: Tensor) -> Tensor:
+        """Differentiable pictures (B, 3, size, size) for appearance (B, d) and shapes (B, m, 2)."""
+        with torch.autocast(shapes.device.type, enabled=False):
+            parameters = self.shape_model.encode(shapes).clamp(-SATURATION, SATURATION)
+        return self.generator(appearance.clamp(-SATURATION, SATURATION), parameters, shapes).float()
+
+    def sample(self, seed: int = 0, index: int = 0, variety: float = DEFAULT_VARIETY) -> Face:
+        """The `index`th face of a seed. Lower `variety` gives more typical faces."""
+        if seed < 0 or index < 0:
+            raise InputError("A seed and an index must be 0 or more.")
+        if not 0 <= variety <= MAX_VARIETY:
+            raise InputError(f"Variety must be from 0 to {MAX_VARIETY}.")
+        components, learned = self.shapes.components, len(self.prior.mean)
+        length = components + self.architecture.appearance_components
+        vector = variety * torch.from_numpy(
+            np.random.default_rng([seed, index]).standard_normal(length, np.float32)
+        )
+        # A generator that was trained on plain noise has a prior over shapes only.
+        vector[:learned] = self.prior(vector[None, :learned])[0].cpu()
+        return Face(self.shapes.decode(vector[:components]), vector[components:])
+
+    def edit(self, face: Face, /, **amounts: float) -> Face:
+        """Add to controls such as `smile`, `shape3` or `appearance7`, in standard deviations."""
+        shape, appearance = face.shape, face.appearance.clone()
+        for name, amount in amounts.items():
+            if not (math.isfinite(amount) and abs(amount) <= MAX_AMOUNT):
+                raise InputError(f"The amount for {name} must be from -{MAX_AMOUNT} to {MAX_AMOUNT}.")
+            if name in self.shape_controls:
+                shape = shape + amount * self.shape_controls[name].motion
+            else:
+                appearance[self._appearance_index(name)] += amount
+        return Face(shape, appearance)
+
+    def controls(self, face: Face) -> dict[str, float]:
+        """Every control's value for a face. The average face has 0 for all."""
+        values = (self._gauges @ (face.shape - self.shapes.mean).flatten()).tolist()
+        appearance = {f"appearance{k}": value for k, value in enumerate(face.appearance.tolist(), 1)}
+        return dict(zip(self.shape_controls, values, strict=True)) | appearance
+
+    def with_landmarks(self, face: Face, landmarks: Tensor) -> Face:
+        """The face with the shape of `landmarks` (m, 2), which may be at any position and scale."""
+        if landmarks.shape != face.shape.shape:
+            raise InputError(f"This model needs {len(face.shape)} landmarks, not {len(landmarks)}.")
+        return Face(self.framing.place(landmarks).float(), face.appearance)
+
+    def drawn_shape(self, face: Face) -> Tensor:
+        """The shape as it is drawn: lips and eyelids stop where they meet."""
+        return face68.uncross(face.shape) if self.traits else face.shape
+
+    def landmarks(self, face: Face) -> Tensor:
+        """(m, 2): the landmarks of `render`'s picture, in pixels from its top left corner."""
+        return self.drawn_shape(face) * self.size
+
+    @torch.no_grad()
+    def picture(self, face: Face) -> Tensor:
+        """(3, size, size), from -1 to 1, on the model's device."""
+        device = self.shape_model.mean.device
+        return self(face.appearance[None].to(device), self.drawn_shape(face)[None].to(device))[0]
+
+    def render(self, face: Face) -> Image.Image:
+        return to_image(self.picture(face))
+
+    def canonical_view(self, picture: Tensor, face: Face) -> Tensor:
+        """W(picture, shape): what the discriminator would be shown of a face's `picture`."""
+        return self._to_canonical(picture[None], self.drawn_shape(face)[None].to(picture.device))[0]
+
+    @cached_property
+    def _to_canonical(self) -> Callable[[Tensor, Tensor], Tensor]:
+        return Warp(self.mesh, self.size).to_canonical
+
+    @cached_property
+    def _gauges(self) -> Tensor:
+        return torch.stack([control.gauge.flatten() for control in self.shape_controls.values()])
+
+    def _appearance_index(self, name: str) -> int:
+        count = self.architecture.appearance_components
+        match = re.fullmatch(r"appearance([1-9][0-9]{0,5})", name)
+        if match and int(match[1]) <= count:
+            return int(match[1]) - 1
+        choices = [
+            *self.traits,
+            f"shape1 to shape{self.shapes.components}",
+            f"appearance1 to appearance{count}",
+        ]
+        raise InputError(f"There is no control '{name}': choose from {', '.join(choices)}.")

@@ -1,0 +1,1 @@
+"""Generators, discriminators and the statistical models around them. Pictures run from -1 to 1."""

@@ -1,0 +1,61 @@
+"""The default discriminator: small heads that judge patches of pixels and of frozen features."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.nn.utils.parametrizations import spectral_norm
+
+from gagan.geometry.warp import sample
+from gagan.networks.filters import smooth
+
+PLACES = 16  # The side of each head's learned map of the canonical frame.
+PIXEL_GAIN, DETAIL_GAIN = 2, 16  # Spectral norm bounds the slope, and fine detail is faint.
+
+
+class Critic(nn.Module):
+    def __init__(self, feature_channels: Sequence[int], width: float = 1.0):
+        super().__init__()
+
+        def scaled(*channels: int) -> list[int]:
+            return [max(8, round(count * width)) for count in channels]
+
+        self.pixel_head = Head(3, scaled(24, 48, 96, 96), strides=(2, 2, 2))
+        self.feature_heads = nn.ModuleList(
+            Head(channels, scaled(hidden, hidden, hidden), strides=(stride, 1), entry=1)
+            for channels, hidden, stride in zip(feature_channels, (64, 96, 128), (2, 2, 1), strict=False)
+        )
+
+    def forward(self, views: Tensor, features: list[Tensor], window: Tensor) -> list[Tensor]:
+        """Each head's patch logits. `window` (1, h, w, 2) is the part of the frame that `features` show."""
+        logits = [self.pixel_head(PIXEL_GAIN * views + DETAIL_GAIN * (views - smooth(views)), None)]
+        return logits + [
+            head(level, window) for head, level in zip(self.feature_heads, features, strict=True)
+        ]
+
+
+class Head(nn.Module):
+    """Knows where each patch lies, since an eye is only real in an eye's place."""
+
+    def __init__(self, inputs: int, channels: list[int], strides: Sequence[int], entry: int = 4):
+        super().__init__()
+        layers = [nn.Conv2d(inputs, channels[0], entry, max(1, entry // 2), entry // 4)]
+        layers += [
+            nn.Conv2d(narrow, wide, 3, stride, 1)
+            for (narrow, wide), stride in zip(pairwise(channels), strides, strict=True)
+        ]
+        self.layers = nn.ModuleList(map(spectral_norm, layers))
+        self.places = nn.Parameter(torch.zeros(1, channels[-2], PLACES, PLACES))
+        self.verdict = nn.Conv2d(channels[-1], 1, 1)
+
+    def forward(self, x: Tensor, window: Tensor | None) -> Tensor:
+        x = x.contiguous(memory_format=torch.channels_last)
+        for layer in self.layers:
+            x = layer(x)
+            if layer is self.layers[-2]:
+                places = self.places if window is None else sample(self.places, window[:, 1::4, 1::4])
+                x = x + F.interpolate(places, size=x.shape[2:], mode="bilinear")
+            x = F.leaky_relu(x, 0.2)
+        return self.verdict(x).float()

@@ -1,0 +1,47 @@
+"""What every generator is given, and what it must offer."""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from gagan.geometry.mesh import Mesh
+from gagan.geometry.shape_model import ShapeModel
+
+SIZES = (32, 64, 128, 256)
+MAX_WIDTH = 4
+MAX_APPEARANCE_COMPONENTS = 1024
+MAX_DESCRIPTION = 1 << 14
+
+
+@dataclass(frozen=True)
+class Architecture:
+    generator: str
+    size: int  # The pictures' side, in pixels.
+    appearance_components: int
+    width: float = 1.0  # Scales the number of channels.
+    description: int = 0  # The length of the vector that appearance codes are made from, if any.
+
+    def __post_init__(self) -> None:
+        # These come from a file's header, and decide how much memory is asked for.
+        if not (
+            self.size in SIZES
+            and 0 < self.width <= MAX_WIDTH
+            and 0 < self.appearance_components <= MAX_APPEARANCE_COMPONENTS
+            and 0 <= self.description <= MAX_DESCRIPTION
+        ):
+            raise ValueError(f"unsupported {self}")
+
+
+class Generator(nn.Module):
+    """G(c, p). A new one is a subclass, and a line in `gagan.model.GENERATORS`."""
+
+    def __init__(self, architecture: Architecture, shape_model: ShapeModel, mesh: Mesh):
+        super().__init__()
+
+    def forward(self, appearance: Tensor, parameters: Tensor, shapes: Tensor) -> Tensor:
+        """Pictures (B, 3, size, size) for appearance (B, d) and for shapes, as (B, n) and as (B, m, 2)."""
+        raise NotImplementedError
+
+    def variance_shares(self) -> Tensor | None:
+        """Each appearance component's share of the variance, where the components are ordered."""
+        return None

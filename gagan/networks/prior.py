@@ -1,0 +1,72 @@
+"""The distribution that new faces are drawn from: a small flow over shape and appearance together.
+
+A Gaussian gives crossed lips, half-present glasses and beards on children's shapes. The flow starts
+as that Gaussian, and learns the difference by flow matching (Lipman et al., 2023).
+"""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+MAX_HIDDEN = 384
+VALUES_PER_WEIGHT = 1.5  # A small set gets a small flow, which cannot learn its photos by heart.
+BLOCKS, TIME_FEATURES, SOLVER_STEPS = 2, 8, 8
+
+
+class Prior(nn.Module):
+    mean: Tensor  # (d,)
+    factor: Tensor  # (d, d), the covariance's Cholesky factor
+
+    def __init__(self, mean: Tensor, factor: Tensor, hidden: int):
+        super().__init__()
+        self.register_buffer("mean", mean)
+        self.register_buffer("factor", factor)
+        self.enter = nn.Linear(len(mean) + TIME_FEATURES, hidden)
+        self.blocks = nn.ModuleList(_GatedBlock(hidden) for _ in range(BLOCKS))
+        self.leave = nn.Linear(hidden, len(mean), bias=False)
+        nn.init.zeros_(self.leave.weight)
+
+    @classmethod
+    def gaussian(cls, vectors: Tensor) -> "Prior":
+        """The Gaussian of (N, d) vectors of about unit variance, ready to be trained on them."""
+        covariance = vectors.T.cov() + 1e-3 * torch.eye(vectors.shape[1])
+        hidden = int(math.sqrt(vectors.numel() / VALUES_PER_WEIGHT / (3 * BLOCKS + 1)))
+        return cls(vectors.mean(0), torch.linalg.cholesky(covariance), min(max(hidden, 8), MAX_HIDDEN))
+
+    def covariance(self) -> Tensor:
+        return self.factor @ self.factor.T
+
+    def velocity(self, x: Tensor, time: Tensor) -> Tensor:
+        """Of whitened vectors (B, d) on the way from noise at `time` (B, 1) 0 to data at 1."""
+        variance = time**2 + (1 - time) ** 2
+        clock = 3 * (math.pi * time * torch.arange(1, TIME_FEATURES + 1, device=x.device)).cos()
+        hidden = self.enter(torch.cat([x * variance.rsqrt(), clock], 1))
+        for block in self.blocks:
+            hidden = block(hidden)
+        return x * (2 * time - 1) / variance + self.leave(F.rms_norm(hidden, hidden.shape[1:]))
+
+    def loss(self, vectors: Tensor) -> Tensor:
+        data = torch.linalg.solve_triangular(self.factor, (vectors - self.mean).T, upper=False).T
+        noise, time = torch.randn(data.shape).to(data), (0.8 * torch.randn(len(data), 1)).sigmoid().to(data)
+        return F.mse_loss(self.velocity(noise.lerp(data, time), time), data - noise)
+
+    @torch.no_grad()
+    def forward(self, noise: Tensor) -> Tensor:
+        """Standard normal noise (B, d) to vectors, by the midpoint rule."""
+        x, stride = noise.to(self.mean), 1 / SOLVER_STEPS
+        for step in range(SOLVER_STEPS):
+            time = x.new_full((len(x), 1), step * stride)
+            x = x + stride * self.velocity(x + stride / 2 * self.velocity(x, time), time + stride / 2)
+        return self.mean + x @ self.factor.T
+
+
+class _GatedBlock(nn.Module):
+    def __init__(self, hidden: int):
+        super().__init__()
+        self.widen, self.narrow = nn.Linear(hidden, 2 * hidden), nn.Linear(hidden, hidden)
+
+    def forward(self, x: Tensor) -> Tensor:
+        values, gates = self.widen(F.rms_norm(x, x.shape[1:])).chunk(2, 1)
+        return x + self.narrow(values * F.silu(gates))

@@ -1,0 +1,129 @@
+"""The default generator: paint in the canonical frame, warp to the shape, then finish the picture.
+
+The warp carries the geometry, so landmarks are obeyed from the first step and texture moves with
+the head. No layer mixes the pictures of a batch.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gagan.geometry.mesh import Mesh
+from gagan.geometry.shape_model import ShapeModel
+from gagan.geometry.warp import Warp, pixel_centres, sample
+from gagan.networks.appearance import LinearAppearance
+from gagan.networks.filters import smooth
+from gagan.networks.generator import Architecture, Generator
+
+PAINT_CHANNELS = {8: 192, 16: 112, 32: 64, 64: 48}
+FINISH_CHANNELS = {8: 64, 16: 64, 32: 48, 64: 32, 128: 24}
+SEED_CHANNELS = 64
+STYLE = 256
+SHAPE_GAIN = 0.5  # The code has the larger say, so that the person outlasts a change of shape.
+DISPLACEMENT_GAIN = 16
+
+
+class WarpedGenerator(Generator):
+    def __init__(self, architecture: Architecture, shape_model: ShapeModel, mesh: Mesh):
+        super().__init__(architecture, shape_model, mesh)
+        code, size = architecture.appearance_components, architecture.size
+        self.deformations = shape_model.deformations
+        self.warp = Warp(mesh, size // 2)
+        self.linear = LinearAppearance(architecture.description, code, self.deformations)
+
+        def scaled(channels: int) -> int:
+            return max(8, round(channels * architecture.width / 8) * 8)
+
+        inputs, style, channels = code + self.deformations, scaled(STYLE), scaled(SEED_CHANNELS)
+        self.mapping = nn.Sequential(nn.Linear(inputs, style), nn.SiLU(), nn.Linear(style, style), nn.SiLU())
+        self.seed = nn.Linear(inputs, channels * 8 * 8)
+        self.canvases, self.painters = nn.ModuleList(), nn.ModuleList()
+        for side in (side for side in PAINT_CHANNELS if side <= size // 4):
+            self.canvases.append(Canvas(channels, scaled(PAINT_CHANNELS[side]), side, code))
+            channels = scaled(PAINT_CHANNELS[side])
+            self.painters.append(StyledBlock(channels, inputs + style))
+
+        coarse, fine = scaled(FINISH_CHANNELS[size // 4]), scaled(FINISH_CHANNELS[size // 2])
+        self.fine_canvas = Canvas(channels, fine, size // 2, code, shuffle=True)
+        self.enter_coarse = nn.Conv2d(fine + 2, coarse, 2, 2)
+        self.finish_coarse = StyledBlock(coarse, inputs + style)
+        self.leave_coarse = nn.Conv2d(coarse, fine, 1)
+        self.finish_fine = StyledBlock(fine, inputs + style)
+        self.to_pixels = nn.Conv2d(fine, 3 * 4, 3, padding=1)
+        nn.init.zeros_(self.to_pixels.weight)
+
+    def forward(self, appearance: Tensor, parameters: Tensor, shapes: Tensor) -> Tensor:
+        deformations = parameters[:, : self.deformations]
+        inputs = torch.cat([appearance, SHAPE_GAIN * deformations], 1)
+        style = torch.cat([inputs, self.mapping(inputs)], 1)
+        sketch = self.linear.sketch(appearance, deformations)
+
+        x = _channels_last(self.seed(inputs).unflatten(1, (-1, 8, 8)))
+        for canvas, painter in zip(self.canvases, self.painters, strict=True):
+            x = painter(canvas(x, sketch, appearance), style)
+        x = self.fine_canvas(x, sketch, appearance)
+
+        with torch.autocast(shapes.device.type, enabled=False):  # bfloat16 cannot address a pixel.
+            grid, _ = self.warp.inverse_grid(shapes)
+            x, sketch = _channels_last(sample(x, grid)), sample(sketch, grid)
+        displacement = DISPLACEMENT_GAIN * (grid - pixel_centres(self.warp.size).to(grid)).movedim(-1, 1)
+
+        coarse = self.finish_coarse(self.enter_coarse(torch.cat([x, displacement], 1)), style)
+        x = self.finish_fine(x + _resized(self.leave_coarse(coarse), x.shape[-1]), style)
+        # The canonical view hides a pixel grid from the discriminator, so it is ruled out here.
+        detail = smooth(F.pixel_shuffle(self.to_pixels(F.leaky_relu(x, 0.2)), 2))
+        return _resized(sketch, detail.shape[-1]) + detail
+
+    def variance_shares(self) -> Tensor:
+        return self.linear.variance_shares
+
+
+class Canvas(nn.Module):
+    """Brings features to a new size in the canonical frame, and adds what is known about each place."""
+
+    grain_sources: Tensor
+
+    def __init__(self, inputs: int, channels: int, side: int, code: int, *, shuffle: bool = False):
+        super().__init__()
+        self.side, self.shuffle = side, shuffle
+        self.carry = nn.Conv2d(inputs, channels * (4 if shuffle else 1), 1)
+        self.hints = nn.Conv2d(4, channels, 1, bias=False)
+        self.texture = nn.Parameter(torch.zeros(1, channels, side, side))
+        self.register_buffer("grain_sources", torch.randint(code, (4, side, side)))
+        with torch.no_grad():
+            self.hints.weight[:, 3] *= 0.2
+            if shuffle:  # The four sub-pixels start out equal, or they would leave a grid.
+                for tensor in self.carry.parameters():
+                    tensor.copy_(tensor[::4].repeat_interleave(4, 0))
+
+    def forward(self, x: Tensor, sketch: Tensor, appearance: Tensor) -> Tensor:
+        x = F.pixel_shuffle(self.carry(x), 2) if self.shuffle else _resized(self.carry(x), self.side)
+        # Noise for hair and pores is read off the code: it needs no seed, and follows the sliders.
+        a, b, c, d = F.rms_norm(appearance, appearance.shape[1:], eps=0.01)[:, self.grain_sources].split(1, 1)
+        hints = torch.cat([_resized(sketch, self.side), (a - b + c - d) / 2], 1)
+        return x + self.hints(_channels_last(hints)) + self.texture
+
+
+class StyledBlock(nn.Module):
+    """A residual pair of convolutions whose input channels are scaled by the style."""
+
+    def __init__(self, channels: int, style: int):
+        super().__init__()
+        self.gains = nn.Linear(style, 2 * channels)
+        self.first = nn.Conv2d(channels, channels, 3, padding=1)
+        self.second = nn.Conv2d(channels, channels, 3, padding=1)
+
+    def forward(self, x: Tensor, style: Tensor) -> Tensor:
+        first, second = (1 + self.gains(style).tanh())[..., None, None].chunk(2, 1)
+        hidden = F.leaky_relu(self.first(x * first), 0.2, inplace=True)
+        return x + self.second(hidden * second)
+
+
+def _channels_last(x: Tensor) -> Tensor:
+    return x.contiguous(memory_format=torch.channels_last)
+
+
+def _resized(x: Tensor, side: int) -> Tensor:
+    if side > x.shape[-1]:
+        return F.interpolate(x, size=side, mode="bilinear")
+    return x if side == x.shape[-1] else F.avg_pool2d(x, x.shape[-1] // side)

@@ -1,0 +1,1 @@
+"""Presets, objectives, the loop and run folders."""

@@ -1,0 +1,96 @@
+"""Every choice of a training run, and the named presets."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from gagan.errors import InputError
+from gagan.networks.generator import MAX_APPEARANCE_COMPONENTS, MAX_WIDTH, SIZES
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are the `default` preset. docs/training.md explains each one."""
+
+    method: str = "guided"
+    size: int = 128
+    width: float = 1.0
+    shape_components: int = 50
+    appearance_components: int = 128
+    batch: int = 8
+    generator_rate: float = 1e-3
+    discriminator_rate: float = 3e-4
+    decay_share: float = 0.5
+    average_steps: int = 300
+    lap_weight: float = 0.25
+    lap_mirror_share: float = 0.2
+    lap_perturbations: int = 2
+    lap_deviation: float = 0.5
+    lap_interval: int = 4
+    # These concern the guided method only.
+    pretrained: bool = True
+    pixel_weight: float = 0.25
+    feature_weight: float = 1.0
+    adversarial_weight: float = 0.04
+    warm_up_steps: int = 400
+    code_noise: float = 0.25
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise InputError(f"The setting {name} must be one of {', '.join(map(str, choices))}.")
+        for field in fields(self):
+            low, high = RANGES.get(field.name, (0, math.inf))
+            value = getattr(self, field.name)
+            if field.type in (int, float) and not (math.isfinite(value) and low <= value <= high):
+                limits = f"at least {low}" if high == math.inf else f"from {low} to {high}"
+                raise InputError(f"The setting {field.name} must be a number {limits}.")
+
+    def overridden(self, changes: Mapping[str, str]) -> "Settings":
+        """A copy with settings changed, given as text."""
+        kinds: dict[str, Any] = {field.name: field.type for field in fields(self)}
+        values = {}
+        for name, text in changes.items():
+            if name not in kinds:
+                raise InputError(f"There is no setting '{name}': choose from {', '.join(kinds)}.")
+            kind = kinds[name]
+            try:
+                values[name] = {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
+            except (KeyError, ValueError):
+                wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
+                raise InputError(f"The setting {name} must be {wanted}, not '{text}'.") from None
+        return replace(self, **values)
+
+
+CHOICES: dict[str, tuple[str | int, ...]] = {"method": ("guided", "paper"), "size": SIZES}
+RANGES = {
+    "width": (0.01, MAX_WIDTH),
+    "shape_components": (5, 2000),
+    "appearance_components": (1, MAX_APPEARANCE_COMPONENTS),
+    "batch": (1, 4096),
+    "decay_share": (0, 1),
+    "average_steps": (1, math.inf),
+    "lap_perturbations": (1, 64),
+    "lap_interval": (1, math.inf),
+    "code_noise": (0, 1),
+}
+
+PRESETS = {
+    "default": Settings(),
+    "paper": Settings(
+        method="paper",
+        size=64,
+        appearance_components=50,
+        batch=32,
+        generator_rate=1e-3,
+        discriminator_rate=2e-4,
+        decay_share=0,
+        average_steps=1,
+        lap_weight=2.5,
+        lap_mirror_share=1,
+        lap_deviation=0.3,
+        lap_interval=1,
+        pretrained=False,
+    ),
+}
