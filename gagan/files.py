@@ -19,7 +19,7 @@ from gagan.errors import InputError
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path that becomes `path` once it is whole, so a crash keeps the old file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{path.name}")
+    scratch = path.with_name(f".partial-{os.getpid()}{path.suffix}")
     try:
         yield scratch
         with scratch.open("rb+") as written:

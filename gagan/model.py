@@ -56,6 +56,10 @@ class Model(nn.Module):
         return self.architecture.size
 
     @property
+    def device(self) -> torch.device:
+        return self.shape_model.mean.device
+
+    @property
     def lineage(self) -> str:
         """Models of one lineage read shapes and appearance alike, and so open each other's edits."""
         return str(self.about.get("lineage", ""))
@@ -127,9 +131,12 @@ class Model(nn.Module):
 
     def with_landmarks(self, face: Face, landmarks: Tensor) -> Face:
         """The face with the shape of `landmarks` (m, 2), which may be at any position and scale."""
-        if landmarks.shape != face.shape.shape:
-            raise InputError(f"This model needs {len(face.shape)} landmarks, not {len(landmarks)}.")
+        self.check_landmarks(landmarks)
         return Face(self.framing.place(landmarks).float(), face.appearance)
+
+    def check_landmarks(self, landmarks: Tensor) -> None:
+        if landmarks.shape != self.shapes.mean.shape:
+            raise InputError(f"This model needs {len(self.shapes.mean)} landmarks, not {len(landmarks)}.")
 
     def drawn_shape(self, face: Face) -> Tensor:
         """The shape as it is drawn: lips and eyelids stop where they meet."""
@@ -142,15 +149,14 @@ class Model(nn.Module):
     @torch.no_grad()
     def picture(self, face: Face) -> Tensor:
         """(3, size, size), from -1 to 1, on the model's device."""
-        device = self.shape_model.mean.device
-        return self(face.appearance[None].to(device), self.drawn_shape(face)[None].to(device))[0]
+        return self(face.appearance[None].to(self.device), self.drawn_shape(face)[None].to(self.device))[0]
 
     def render(self, face: Face) -> Image.Image:
         return to_image(self.picture(face))
 
-    def canonical_view(self, picture: Tensor, face: Face) -> Tensor:
-        """W(picture, shape): what the discriminator would be shown of a face's `picture`."""
-        return self._to_canonical(picture[None], self.drawn_shape(face)[None].to(picture.device))[0]
+    def canonical_view(self, face: Face) -> Tensor:
+        """W(picture, shape): what the discriminator would be shown of a face."""
+        return self._to_canonical(self.picture(face)[None], self.drawn_shape(face)[None].to(self.device))[0]
 
     @cached_property
     def _to_canonical(self) -> Callable[[Tensor, Tensor], Tensor]:

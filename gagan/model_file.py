@@ -24,11 +24,13 @@ RUN_MODEL = "model.safetensors"
 HALVED_ABOVE = 20_000  # Tensors with more values are weights, and stored as float16.
 
 
+# An installed package holds `checkpoints`; a clone has it beside the package.
+_INSTALLED = Path(__file__).parent / "checkpoints"
+CHECKPOINTS = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parent.parent / "checkpoints"
+
+
 def bundled_models() -> dict[str, Path]:
-    package = Path(__file__).parent
-    # An installed package holds `checkpoints`; a clone has it beside the package.
-    folder = package / "checkpoints" if (package / "checkpoints").is_dir() else package.parent / "checkpoints"
-    return {path.stem: path for path in sorted(folder.glob("*.safetensors"))}
+    return {path.stem: path for path in sorted(CHECKPOINTS.glob("*.safetensors"))}
 
 
 def load(model: str | Path = "faces", device: str | torch.device = "auto") -> Model:
@@ -48,6 +50,7 @@ def load(model: str | Path = "faces", device: str | torch.device = "auto") -> Mo
         loaded = assemble(header, tensors).eval().requires_grad_(False)
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise ValueError("a weight is not finite")
+        loaded.picture(loaded.sample())  # Tensors of the wrong size fail here, and not in someone's hands.
     except (LookupError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{path} is damaged: its contents do not fit together.") from error
     return loaded.to(choose_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -32,8 +32,9 @@ def assignments(texts: Iterable[str]) -> list[tuple[str, str]]:
 
 def check_outputs(outputs: Iterable[Path], inputs: Sequence[Path | None], *, force: bool) -> None:
     """Refuse before anything is written."""
-    for output in filter(Path.exists, outputs):
+    existing = [output for output in outputs if output.exists()]
+    for output in existing:
         if any(path and path.exists() and output.samefile(path) for path in inputs):
             raise InputError(f"{output} is an input and would be overwritten: choose another --out.")
-        if not force:
-            raise InputError(f"{output} exists: add --force to overwrite it.")
+    if existing and not force:
+        raise InputError(f"{existing[0]} exists: add --force to overwrite it.")

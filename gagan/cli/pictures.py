@@ -19,7 +19,10 @@ set_controls = click.option(
     "changes",
     multiple=True,
     metavar="NAME=AMOUNT",
-    help="Add standard deviations to turn, nod, tilt, smile, mouth, eyes, brows, shapeK or appearanceK. Repeats.",
+    help="Add deviations to turn, nod, tilt, smile, mouth, eyes, brows, shapeK or appearanceK. Repeats.",
+)
+picture_out = click.option(
+    "--out", type=options.OUTPUT_FILE, required=True, help="The picture. A .pts file goes beside it."
 )
 variety = click.option(
     "--variety", type=float, help="From 0 to 2; lower gives more typical faces.  [default: 0.9]"
@@ -55,7 +58,7 @@ def sample(
     options.check_outputs([out / "manifest.json", *files], [Path(model)], force=force)
     loaded, variety = load(model, device), DEFAULT_VARIETY if variety is None else variety
     for index in trange(count, desc="Drawing", leave=False, disable=None):
-        _write(loaded, loaded.sample(seed, index, variety), out / f"{names[index]}.png")
+        write_face(loaded, loaded.sample(seed, index, variety), out / f"{names[index]}.png")
     manifest = {
         "seed": seed,
         "count": count,
@@ -72,9 +75,7 @@ def sample(
 @edit
 @landmarks
 @set_controls
-@click.option(
-    "--out", type=options.OUTPUT_FILE, required=True, help="The picture. A .pts file goes beside it."
-)
+@picture_out
 @options.model
 @options.device
 @options.force
@@ -92,11 +93,9 @@ def render(
     """Draw one face."""
     from gagan.model_file import load
 
-    if out.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
-        raise InputError("--out must end in .png, .jpg or .webp.")
-    options.check_outputs([out.with_suffix(".pts"), out], [landmarks, edit, Path(model)], force=force)
+    check_picture(out, [landmarks, edit, Path(model)], force=force)
     loaded = load(model, device)
-    _write(loaded, _edited(loaded, _start(loaded, seed, variety, edit, landmarks), changes), out)
+    write_face(loaded, edited(loaded, _start(loaded, seed, variety, edit, landmarks), changes), out)
     click.echo(f"Wrote {out} and {out.with_suffix('.pts')}.")
 
 
@@ -144,11 +143,11 @@ def animate(
     options.check_outputs([out], [landmarks, edit, *morph, Path(model)], force=force)
     loaded = load(model, device)
     if sweep:
-        face = _edited(loaded, _start(loaded, seed, variety, edit, landmarks), changes)
+        face = edited(loaded, _start(loaded, seed, variety, edit, landmarks), changes)
         faces = animation.sweep(loaded, face, sweep.lower(), amount, frames)
     else:
         faces = animation.morph(
-            [_edited(loaded, read_edit(loaded, path).face, changes) for path in morph], frames
+            [edited(loaded, read_edit(loaded, path).face, changes) for path in morph], frames
         )
     images = map(loaded.render, tqdm(faces, "Drawing", leave=False, disable=None))
     encoded = animation.encode(images, out.suffix.lower().removeprefix("."))
@@ -169,7 +168,7 @@ def _start(
     return model.with_landmarks(face, read_pts(landmarks)) if landmarks else face
 
 
-def _edited(model: "Model", face: "Face", changes: tuple[str, ...]) -> "Face":
+def edited(model: "Model", face: "Face", changes: tuple[str, ...]) -> "Face":
     amounts: dict[str, float] = defaultdict(float)
     for name, text in options.assignments(changes):
         try:
@@ -179,9 +178,15 @@ def _edited(model: "Model", face: "Face", changes: tuple[str, ...]) -> "Face":
     return model.edit(face, **amounts)
 
 
-def _write(model: "Model", face: "Face", path: Path) -> None:
-    from gagan.data.pts import format_pts
+def check_picture(out: Path, inputs: list[Path | None], *, force: bool, with_pts: bool = True) -> None:
+    if out.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp"):
+        raise InputError("--out must end in .png, .jpg or .webp.")
+    options.check_outputs([out, out.with_suffix(".pts")] if with_pts else [out], inputs, force=force)
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    model.render(face).save(path, quality=95)
-    path.with_suffix(".pts").write_text(format_pts(model.landmarks(face)), encoding="utf-8")
+
+def write_face(model: "Model", face: "Face", path: Path) -> None:
+    from gagan.data.photos import save_photo
+    from gagan.data.pts import write_pts
+
+    save_photo(model.render(face), path)
+    write_pts(path.with_suffix(".pts"), model.landmarks(face))

@@ -1,4 +1,4 @@
-"""`gagan train`."""
+"""`gagan train` and `gagan train-landmarks`."""
 
 import signal
 import threading
@@ -12,19 +12,25 @@ from gagan.errors import InputError
 
 RESUME_OPTIONS = {"resume", "minutes", "steps", "device"}
 
+sources = click.argument("data", nargs=-1, type=click.Path(exists=True, path_type=Path))
+minutes = click.option("--minutes", type=float, help="The whole run's training time.  [default: 60]")
+steps = click.option("--steps", type=int, help="The whole run's number of steps.")
+exclude = click.option(
+    "--exclude", multiple=True, metavar="PATTERN", help="Hold out photos such as 'test/*'. Repeats."
+)
+credits = click.option("--credits", default="", help="The data's credits and terms, kept in the model file.")
+
 
 @click.command()
-@click.argument("data", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@sources
 @click.option("--out", type=options.FOLDER, help="The run folder to make.")
 @click.option("--resume", type=options.FOLDER, help="A run folder to continue.")
 @click.option("--preset", default="default", help="default or paper.")
 @click.option("--set", "changes", multiple=True, metavar="NAME=VALUE", help="Override a setting. Repeats.")
-@click.option("--minutes", type=float, help="The whole run's training time.  [default: 60]")
-@click.option("--steps", type=int, help="The whole run's number of steps.")
-@click.option(
-    "--exclude", multiple=True, metavar="PATTERN", help="Hold out photos such as 'test/*'. Repeats."
-)
-@click.option("--credits", default="", help="The data's credits and terms, kept in the model file.")
+@minutes
+@steps
+@exclude
+@credits
 @options.seed
 @options.device
 @options.force
@@ -71,9 +77,7 @@ def train(
         plan = Plan(PRESETS[preset].overridden(dict(options.assignments(changes))), budget, seed, credits)
         run = loop.create_run(out, data, plan, exclude=exclude, force=force)
         photos = PreparedSet(run.data_folder)
-        click.echo(
-            f"Kept {len(photos)} photos and skipped {len(photos.skipped)}: see {run.data_folder / 'set.json'}."
-        )
+        click.echo(f"Kept {len(photos)} photos and skipped {len(photos.skipped)}: see {photos.report_file}.")
     else:
         raise InputError("Give DATA and --out RUN, or --resume RUN.")
 
@@ -82,6 +86,44 @@ def train(
     click.echo(
         f"{'Finished' if finished else 'Stopped'} at step {state.step}. The model is {run.model_file}."
     )
+
+
+@click.command()
+@sources
+@click.option("--out", type=options.OUTPUT_FILE, required=True, help="The .safetensors file to write.")
+@minutes
+@steps
+@exclude
+@credits
+@options.seed
+@options.device
+@options.force
+def train_landmarks(
+    data: tuple[Path, ...],
+    out: Path,
+    minutes: float | None,
+    steps: int | None,
+    exclude: tuple[str, ...],
+    credits: str,
+    seed: int,
+    device: str,
+    force: bool,
+) -> None:
+    """Train a landmark network on DATA, of any markup. Ctrl+C stops at the next step and saves."""
+    from gagan.finding.landmarker import save_landmarker
+    from gagan.hardware import choose_device
+    from gagan.training import landmarks
+    from gagan.training.run import Budget
+
+    if out.suffix != ".safetensors":
+        raise InputError("--out must end in .safetensors.")
+    options.check_outputs([out], data, force=force)
+    budget, place, stop = Budget(minutes, steps), choose_device(device), _stop_request().is_set
+    network, about = landmarks.train_landmarks(
+        data, budget, place, exclude=exclude, seed=seed, should_stop=stop
+    )
+    save_landmarker(network, out, {**about, "seed": seed, "credits": credits})
+    click.echo(f"Wrote {out}.")
 
 
 def _stop_request() -> threading.Event:

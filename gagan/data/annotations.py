@@ -1,7 +1,5 @@
 """Finding annotated photos. A new format is one reader and one line in `READERS`."""
 
-import csv
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,6 +10,7 @@ from torch import Tensor
 
 from gagan.data.photos import PHOTO_SUFFIXES
 from gagan.data.pts import checked_landmarks, read_pts
+from gagan.data.table import read_table
 from gagan.errors import InputError
 
 
@@ -57,39 +56,15 @@ def _beside_its_photo(path: Path, photos: Photos) -> Iterator[Entry]:
 
 
 def _table(path: Path, photos: Photos) -> Iterator[Entry]:
-    """Rows of a photo's name and x0, y0, x1, y1..., counted from 0 at the first pixel's centre."""
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        start = file.read(1 << 16)
-        if "\0" in start:
-            raise InputError(f"{path.name} is not UTF-8 text: save it as UTF-8.")
-        file.seek(0)
-        separator = max(";\t,", key=lambda mark: start.count(mark) * (1 if mark == "," else 3))
-        try:
-            rows = [[cell.strip() for cell in row] for row in csv.reader(file, delimiter=separator)]
-        except csv.Error as error:
-            raise InputError(f"{path.name} is not a table ({error}).") from None
-    # Titles, headers and blank rows name no photo.
-    rows = [row for row in rows if row and Path(row[0]).suffix.lower() in PHOTO_SUFFIXES]
-    if not rows:
-        raise InputError(f"No row of {path.name} starts with a photo's file name.")
-    for name, *cells in rows:
-        while cells and not cells[-1]:
-            cells.pop()
+    for name, numbers in read_table(path):
         photo = path.parent / name.replace("\\", "/")
-        numbers = torch.tensor([_number(cell) for cell in cells], dtype=torch.float64)
         try:
             if len(numbers) % 2:
                 raise InputError(f"The row of {name} has an odd number of coordinates.")
-            yield Annotation(photo, checked_landmarks(numbers.view(-1, 2) + 0.5, name))
+            landmarks = torch.tensor(numbers, dtype=torch.float64).view(-1, 2) + 0.5
+            yield Annotation(photo, checked_landmarks(landmarks, name))
         except InputError as error:
             yield Skipped(photo, str(error))
-
-
-def _number(cell: str) -> float:
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return math.nan
 
 
 READERS: dict[str, Callable[[Path, Photos], Iterator[Entry]]] = {".pts": _beside_its_photo, ".csv": _table}

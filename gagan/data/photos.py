@@ -1,29 +1,98 @@
 """Between picture files, Pillow images and tensors."""
 
+import io
 import math
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import torch
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 from torch import Tensor
 
 from gagan.errors import InputError
+from gagan.files import replacing
 from gagan.geometry.framing import Framing
+from gagan.geometry.placement import Placement
+from gagan.geometry.warp import pixel_centres, sample
 
-PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".avif", ".bmp", ".gif", ".ppm", ".tif", ".tiff"}
+pillow_heif.register_heif_opener()
+
+# Naming the decoders keeps out those, such as EPS, that start another program.
+FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM")
+PHOTO_SUFFIXES = {suffix for suffix, name in Image.registered_extensions().items() if name in FORMATS}
+MAX_MEGAPIXELS = 80
+SRGB = ImageCms.createProfile("sRGB")
+
+
+def decode_photo(source: Path | bytes, name: str, max_megapixels: int = MAX_MEGAPIXELS) -> Image.Image:
+    """The photo upright, in 8-bit RGB or RGBA. Of its metadata, only an RGB colour profile is kept."""
+    try:
+        with Image.open(
+            io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS
+        ) as stored:
+            if stored.width * stored.height > max_megapixels * 1e6:
+                raise Image.DecompressionBombError
+            photo = ImageOps.exif_transpose(stored)
+    except Image.DecompressionBombError:
+        raise InputError(f"{name} has more than {max_megapixels} megapixels, which is the limit.") from None
+    except FileNotFoundError:
+        raise InputError(f"{name} does not exist.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
+        raise InputError(f"{name} is empty, damaged or not a picture.") from None
+    profile = photo.info.get("icc_profile")
+    if photo.mode.startswith("I"):  # Pillow's conversion would clip 16 bits to white.
+        photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
+    if photo.mode in ("CMYK", "L"):
+        photo, profile = _in_srgb(photo, profile), None
+    photo = photo.convert("RGBA" if photo.has_transparency_data else "RGB")
+    photo.info = {"icc_profile": profile} if profile and profile[16:19] == b"RGB" else {}
+    return photo
+
+
+def flattened(photo: Image.Image) -> Image.Image:
+    """A decoded photo as the networks take it: in sRGB, on white where it is transparent."""
+    flat = photo
+    if photo.mode == "RGBA":
+        flat = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo).convert("RGB")
+    return _in_srgb(flat, photo.info.get("icc_profile"))
 
 
 def open_photo(path: Path) -> Image.Image:
-    """The photo, upright and in 8-bit RGB."""
+    return flattened(decode_photo(path, path.name))
+
+
+def save_photo(image: Image.Image, path: Path) -> None:
+    """In the format that the suffix names. JPEG has no transparency, so that becomes white."""
+    if image.mode == "RGBA" and path.suffix.lower() in (".jpg", ".jpeg"):
+        image = flattened(image)
+    with replacing(path) as scratch:
+        image.save(scratch, quality=95, icc_profile=image.info.get("icc_profile"))
+
+
+def _in_srgb(photo: Image.Image, profile: bytes | None) -> Image.Image:
+    if not profile:
+        return photo
     try:
-        with Image.open(path) as stored:
-            photo = ImageOps.exif_transpose(stored)
-            if photo.mode.startswith("I;16"):  # Pillow's conversion would clip these to white.
-                photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
-            return photo.convert("RGB")
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        raise InputError(f"{path.name} is missing, damaged, too large or not a picture.") from None
+        return ImageCms.profileToProfile(photo, io.BytesIO(profile), SRGB, outputMode="RGB") or photo
+    except ImageCms.PyCMSError:  # Viewers, too, show a photo with a broken profile as if it had none.
+        return photo
+
+
+def cut_out(photo: Image.Image, placement: Placement, size: int, *, extend: bool = True) -> Image.Image:
+    """A placed frame of an RGB photo. Past the photo it repeats the edge or, without `extend`, is black."""
+    left, top, right, bottom = box = placement.bounds(*photo.size)
+    # Lanczos does the scaling, to a little more than is needed, and only the turn is bilinear.
+    scale = 1.5 * size / placement.side
+    width, height = (max(1, round(length * scale)) for length in (right - left, bottom - top))
+    region = torch.from_numpy(
+        np.array(photo.resize((width, height), Image.Resampling.LANCZOS, box, reducing_gap=3))
+    )
+    grid = (placement.to_photo(pixel_centres(size)) - torch.tensor([left, top])) / torch.tensor(
+        [right - left, bottom - top]
+    )
+    picture = sample(from_bytes(region)[None], grid[None])[0]
+    return to_image(picture if extend else picture.masked_fill(((grid - 0.5).abs() > 0.5).any(-1), -1))
 
 
 def frame_photo(photo: Image.Image, landmarks: Tensor, framing: Framing, size: int) -> Image.Image:
@@ -34,7 +103,9 @@ def frame_photo(photo: Image.Image, landmarks: Tensor, framing: Framing, size: i
     if margin > max(photo.size):
         raise InputError("The landmarks lie far outside the picture.")
     if margin:
-        photo = Image.fromarray(np.pad(photo, ((margin, margin), (margin, margin), (0, 0)), "edge"))
+        photo = Image.fromarray(
+            np.pad(np.asarray(photo), ((margin, margin), (margin, margin), (0, 0)), "edge")
+        )
     box = (left + margin, top + margin, right + margin, bottom + margin)
     return photo.resize((size, size), Image.Resampling.LANCZOS, box)
 

@@ -21,7 +21,8 @@ SET_FORMAT = Format("prepared set", version=1)
 
 class PreparedSet:
     def __init__(self, folder: Path):
-        self.skipped: list[dict[str, str]] = SET_FORMAT.read(folder / "set.json")["skipped"]
+        self.report_file = folder / "set.json"
+        self.skipped: list[dict[str, str]] = SET_FORMAT.read(self.report_file)["skipped"]
         self.shapes = torch.from_numpy(np.load(folder / "shapes.npy"))
         self._pictures = np.load(folder / "pictures.npy", mmap_mode="r")
 

@@ -12,25 +12,40 @@ MAX_LANDMARKS = 1000
 MAX_BYTES = 256 * 1024
 
 
-def read_pts(path: Path) -> Tensor:
-    """Landmarks (m, 2). The header is optional; where it gives a count, that is checked."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path.name} is larger than {MAX_BYTES // 1024} KiB, the limit for a .pts file.")
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+def decode_text(content: bytes, name: str) -> str:
+    text = content.decode("utf-8-sig", errors="replace")
     if "\0" in text:
-        raise InputError(f"{path.name} is not UTF-8 text: save it as UTF-8.")
+        raise InputError(f"{name} is not UTF-8 text: save it as UTF-8.")
+    return text
+
+
+def read_pts(path: Path) -> Tensor:
+    with path.open("rb") as file:
+        return parse_pts(file.read(MAX_BYTES + 1), path.name)
+
+
+def parse_pts(content: bytes, name: str) -> Tensor:
+    """Landmarks (m, 2). The header is optional; where it gives a count, that is checked."""
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{name} is larger than {MAX_BYTES // 1024} KiB, the limit for a .pts file.")
+    text = decode_text(content, name)
     header, brace, body = text.partition("{")
     lines = [line.strip() for line in (body.partition("}")[0] if brace else text).splitlines()]
-    points = [_point(line, path) for line in lines if line.strip(",;\t ")]
+    points = [_point(line, name) for line in lines if line.strip(",;\t ")]
     promised = re.search(r"n_points\W*(\d{1,9})", header, re.IGNORECASE)
     if promised and int(promised[1]) != len(points):
-        raise InputError(f"{path.name} promises {promised[1]} points but holds {len(points)}.")
-    return checked_landmarks(torch.tensor(points, dtype=torch.float64) - 0.5, path.name)
+        raise InputError(f"{name} promises {promised[1]} points but holds {len(points)}.")
+    return checked_landmarks(torch.tensor(points, dtype=torch.float64) - 0.5, name)
 
 
 def format_pts(landmarks: Tensor) -> str:
     rows = "".join(f"{x:.3f} {y:.3f}\n" for x, y in (landmarks + 0.5).tolist())
     return f"version: 1\nn_points: {len(landmarks)}\n{{\n{rows}}}\n"
+
+
+def write_pts(path: Path, landmarks: Tensor) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(format_pts(landmarks), encoding="utf-8")
 
 
 def checked_landmarks(landmarks: Tensor, origin: str) -> Tensor:
@@ -43,11 +58,11 @@ def checked_landmarks(landmarks: Tensor, origin: str) -> Tensor:
     return landmarks
 
 
-def _point(line: str, path: Path) -> tuple[float, float]:
+def _point(line: str, name: str) -> tuple[float, float]:
     try:
         x, y = map(float, re.split(r"[\s,;]+", line.strip(",;")))
     except ValueError:
         raise InputError(
-            f"{path.name} has the line {line[:40]!r} where two numbers such as '12.5 40' belong."
+            f"{name} has the line {line[:40]!r} where two numbers such as '12.5 40' belong."
         ) from None
     return x, y

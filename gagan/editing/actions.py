@@ -9,7 +9,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gagan.editing.drag import drag
-from gagan.editing.edit import Checked, Edit, Number, Origin, Seed, Variety
+from gagan.editing.edit import Checked, Edit, Landmarks, Number, Seed, Variety, landmarks_tensor
+from gagan.editing.transfer import Part, transfer_shape
 from gagan.model import MAX_AMOUNT, Face, Model
 
 
@@ -56,7 +57,7 @@ class Pin(Checked):
 
 
 class Reseed(Checked):
-    """Draw a new shape, a new appearance or both, and keep the rest."""
+    """Draw a new shape, a new appearance or both. A photo that was being edited is left."""
 
     kind: Literal["reseed"]
     shape_seed: Seed | None = None
@@ -67,7 +68,7 @@ class Reseed(Checked):
         old, new = edit.face, origin.face(model)
         shape = old.shape if self.shape_seed is None else new.shape
         appearance = old.appearance if self.appearance_seed is None else new.appearance
-        return edit.showing(Face(shape, appearance), origin=origin)
+        return edit.showing(Face(shape, appearance), origin=origin, photo=None)
 
 
 class SetVariety(Checked):
@@ -77,7 +78,7 @@ class SetVariety(Checked):
     value: Variety
 
     def apply(self, model: Model, edit: Edit) -> Edit:
-        origin: Origin = edit.origin.model_copy(update={"variety": self.value})
+        origin = edit.origin.model_copy(update={"variety": self.value})
         face, old, new = edit.face, edit.origin.face(model), origin.face(model)
         moved = Face(
             new.shape + (face.shape - old.shape), new.appearance + (face.appearance - old.appearance)
@@ -85,11 +86,35 @@ class SetVariety(Checked):
         return edit.showing(moved, origin=origin)
 
 
+class Transfer(Checked):
+    kind: Literal["transfer"]
+    landmarks: Landmarks
+    part: Part = "everything"
+    strength: Number = 1
+
+    def apply(self, model: Model, edit: Edit) -> Edit:
+        landmarks = landmarks_tensor(self.landmarks)
+        return edit.showing(transfer_shape(model, edit.face, landmarks, self.part, self.strength))
+
+
+class SetAppearance(Checked):
+    """Give the generated face another appearance. A photo that was being edited is left."""
+
+    kind: Literal["appearance"]
+    values: list[Number]
+
+    def apply(self, model: Model, edit: Edit) -> Edit:
+        return edit.model_copy(update={"appearance": self.values, "photo": None})
+
+
 class Reset(Checked):
     kind: Literal["reset"]
 
     def apply(self, model: Model, edit: Edit) -> Edit:
-        return Edit.start(model, edit.origin)
+        return edit.showing(edit.photo.face if edit.photo else edit.origin.face(model), pins=[])
 
 
-Action = Annotated[Show | SetControl | Drag | Pin | Reseed | SetVariety | Reset, Field(discriminator="kind")]
+Action = Annotated[
+    Show | SetControl | Drag | Pin | Reseed | SetVariety | Transfer | SetAppearance | Reset,
+    Field(discriminator="kind"),
+]

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import torch
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, ValidationError
 
+from gagan.data.pts import MAX_LANDMARKS, checked_landmarks
 from gagan.errors import InputError
 from gagan.files import Format
 from gagan.model import DEFAULT_VARIETY, MAX_VARIETY, Face, Model
@@ -16,6 +17,8 @@ MAX_SEED = 2**53 - 1  # The largest whole number that a page's JavaScript holds 
 REACH = 1000  # No coordinate or appearance value is larger.
 
 Number = Annotated[float, Field(ge=-REACH, le=REACH, allow_inf_nan=False, strict=True)]
+Pixels = Annotated[float, Field(ge=-1e6, le=1e6, allow_inf_nan=False, strict=True)]
+Landmarks = Annotated[list[tuple[Pixels, Pixels]], Field(max_length=MAX_LANDMARKS)]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED, strict=True)]
 Variety = Annotated[float, Field(ge=0, le=MAX_VARIETY, allow_inf_nan=False, strict=True)]
 
@@ -47,21 +50,40 @@ class Origin(Checked):
         return Face(shape, model.sample(self.appearance_seed, variety=self.variety).appearance)
 
 
-class Edit(Checked):
-    lineage: str
+class StoredFace(Checked):
     shape: list[tuple[Number, Number]]
     appearance: list[Number]
-    pins: list[Annotated[int, Field(ge=0, strict=True)]] = []
-    origin: Origin = Origin()
-
-    @classmethod
-    def start(cls, model: Model, origin: Origin) -> "Edit":
-        blank = cls(lineage=model.lineage, shape=[], appearance=[], origin=origin)
-        return blank.showing(origin.face(model))
 
     @property
     def face(self) -> Face:
         return Face(torch.tensor(self.shape), torch.tensor(self.appearance))
+
+    def check(self, model: Model) -> None:
+        points, components = len(model.shapes.mean), model.architecture.appearance_components
+        if (len(self.shape), len(self.appearance)) != (points, components):
+            raise InputError(
+                f"This model needs {points} landmarks and {components} appearance values, "
+                f"not {len(self.shape)} and {len(self.appearance)}."
+            )
+
+
+class Photo(StoredFace):
+    """The photo that an edit changes, with the face that was fitted to it."""
+
+    crop: Base64Bytes = Field(max_length=MAX_BYTES // 2)  # A JPEG of the window around the frame.
+    frame: tuple[Pixels, Pixels, Annotated[Pixels, Field(ge=1)], Number]  # A `Placement`.
+    digest: str = Field(max_length=64)  # The SHA-256 of the photo's file.
+
+
+class Edit(StoredFace):
+    lineage: str = Field(max_length=64)
+    pins: list[Annotated[int, Field(ge=0, strict=True)]] = Field(default=[], max_length=MAX_LANDMARKS)
+    origin: Origin = Origin()
+    photo: Photo | None = None
+
+    @classmethod
+    def start(cls, model: Model, origin: Origin) -> "Edit":
+        return cls(lineage=model.lineage, shape=[], appearance=[], origin=origin).showing(origin.face(model))
 
     def showing(self, face: Face, **changes: object) -> "Edit":
         shape = [tuple(point) for point in face.shape.clamp(-REACH, REACH).tolist()]
@@ -69,20 +91,21 @@ class Edit(Checked):
         return self.model_copy(update={"shape": shape, "appearance": appearance, **changes})
 
     def check(self, model: Model) -> None:
-        points, components = len(model.shapes.mean), model.architecture.appearance_components
         if self.lineage != model.lineage:
             raise InputError("This edit was made with another model: choose that model to open it.")
-        if (len(self.shape), len(self.appearance)) != (points, components):
-            raise InputError(
-                f"This model needs {points} landmarks and {components} appearance values, "
-                f"not {len(self.shape)} and {len(self.appearance)}."
-            )
-        if any(pin >= points for pin in self.pins):
-            raise InputError(f"A pin is on a landmark that this model lacks: it has {points}.")
+        super().check(model)
+        if self.photo:
+            self.photo.check(model)
+        if any(pin >= len(self.shape) for pin in self.pins):
+            raise InputError(f"A pin is on a landmark that this model lacks: it has {len(self.shape)}.")
+
+
+def landmarks_tensor(landmarks: Landmarks) -> torch.Tensor:
+    return checked_landmarks(torch.tensor(landmarks), "The shape")
 
 
 def dump_edit(edit: Edit) -> str:
-    return EDIT_FORMAT.dumps(edit.model_dump())
+    return EDIT_FORMAT.dumps(edit.model_dump(mode="json"))
 
 
 def parse_edit(text: str | bytes, name: str) -> Edit:

@@ -2,7 +2,7 @@
 
 from gagan.model import Model
 
-CANDIDATES = 200
+CANDIDATES = 120
 LEADING_COMPONENTS = 12
 
 

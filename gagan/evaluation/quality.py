@@ -25,7 +25,9 @@ class Embedder:
     @torch.inference_mode()
     def __call__(self, images: Sequence[Image.Image], landmarks: Sequence[Tensor]) -> Tensor:
         """Class tokens (N, 384) of images, each framed by its landmarks in pixels."""
-        framed = [frame_photo(*pair, FRAMING, SIZE) for pair in zip(images, landmarks, strict=True)]
+        framed = [
+            np.asarray(frame_photo(*pair, FRAMING, SIZE)) for pair in zip(images, landmarks, strict=True)
+        ]
         pictures = (from_bytes(torch.from_numpy(np.stack(framed))) + 1) / 2
         mean, deviation = (
             torch.tensor(values).view(3, 1, 1) for values in (IMAGENET_MEAN, IMAGENET_DEVIATION)

@@ -14,6 +14,7 @@ MIRROR_ORDER = (
 )  # fmt: skip
 UPPER_EDGES, LOWER_EDGES = [37, 38, 43, 44, 61, 62, 63], [41, 40, 47, 46, 67, 66, 65]
 OUTER_LIPS_ABOVE, OUTER_LIPS_BELOW = [50, 51, 52], [58, 57, 56]
+OPENINGS = (list(range(36, 42)), list(range(42, 48)), list(range(60, 68)))  # Eyes and inner lips.
 LEFT_EYE, RIGHT_EYE = [36, 39], [42, 45]  # Their corners, as seen in the picture.
 
 

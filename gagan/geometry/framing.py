@@ -12,6 +12,10 @@ class Framing:
     centre_y: float  # The height of that box's centre. Sideways, it is in the middle.
     stretch: bool = False  # Scale x and y apart, so that the box becomes square.
 
+    def __post_init__(self) -> None:
+        if not (0 < self.extent <= 1 and 0 < self.centre_y < 1):
+            raise ValueError(f"{self} puts the shape outside the frame")
+
     def window(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
         """The top left corner and the size (..., 2) of the frame around shapes, in their units."""
         low, high = shapes.amin(-2), shapes.amax(-2)

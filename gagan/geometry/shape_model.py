@@ -46,9 +46,10 @@ class ShapeModel(nn.Module):
         projections = (exact - mean).flatten(1) @ basis
         deviations = projections.square().mean(0).sqrt()
         deviations[-4:] = deviations[-4:].maximum(radius * exact.new_tensor(SIMILARITY_FLOORS))
-        distances = (projections / deviations).square().sum(1)
-        quantiles = distances.quantile(torch.linspace(0, 1, 101).to(distances))
-        return cls(mean, basis.contiguous(), deviations, quantiles).to(shapes.dtype)
+        levels = torch.linspace(0, 1, 101).to(exact)
+        model = cls(mean, basis.contiguous(), deviations, levels)
+        model.distance_quantiles = model.squared_distance(exact).quantile(levels)
+        return model.to(shapes.dtype)
 
     @property
     def components(self) -> int:
@@ -83,20 +84,20 @@ class ShapeModel(nn.Module):
         """Normalised parameters (..., n) to shapes (..., m, 2)."""
         return self.mean + ((parameters * self.deviations) @ self.basis.T).unflatten(-1, (-1, 2))
 
-    @staticmethod
-    def squared_distance(parameters: Tensor) -> Tensor:
-        """The sum of p^2 / lambda, which is chi-squared for Gaussian shapes."""
-        return parameters.square().sum(-1)
-
     def p_value(self, parameters: Tensor) -> Tensor:
-        """The paper's test: the chance that a Gaussian shape is further from the mean."""
-        distance = self.squared_distance(parameters)
-        return torch.special.gammaincc(distance.new_tensor(self.components / 2), distance / 2)
+        """The paper's test: the chance that a Gaussian shape has a larger sum of p^2 / lambda."""
+        statistic = parameters.square().sum(-1)
+        return torch.special.gammaincc(statistic.new_tensor(self.components / 2), statistic / 2)
 
-    def plausibility(self, parameters: Tensor) -> Tensor:
+    def squared_distance(self, shapes: Tensor) -> Tensor:
+        """That sum, plus what the components cannot express, counted as the faintest of them is."""
+        parameters = self.encode(shapes)
+        residuals = (shapes - self.decode(parameters)).flatten(-2) / self.deviations.min()
+        return parameters.square().sum(-1) + residuals.square().sum(-1)
+
+    def plausibility(self, shapes: Tensor) -> Tensor:
         """The share of training shapes that are further from the mean. Real shapes fail `p_value`."""
-        distance = self.squared_distance(parameters)
-        return (self.distance_quantiles > distance[..., None]).to(distance.dtype).mean(-1)
+        return (self.distance_quantiles > self.squared_distance(shapes)[..., None]).to(shapes.dtype).mean(-1)
 
 
 def _similarity_basis(mean: Tensor) -> Tensor:

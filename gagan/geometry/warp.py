@@ -16,9 +16,11 @@ def pixel_centres(size: int) -> Tensor:
     return torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)
 
 
-def sample(pictures: Tensor, grid: Tensor) -> Tensor:
-    """Read pictures (B, C, H, W) bilinearly at `grid` (B, h, w, 2), given in frame units."""
-    return F.grid_sample(pictures.to(grid.dtype), 2 * grid - 1, padding_mode="border", align_corners=False)
+def sample(pictures: Tensor, grid: Tensor, mode: str = "bilinear") -> Tensor:
+    """Read pictures (B, C, H, W) at `grid` (B, h, w, 2), given in frame units."""
+    return F.grid_sample(
+        pictures.to(grid.dtype), 2 * grid - 1, mode, padding_mode="border", align_corners=False
+    )
 
 
 def rasterise(mesh: Mesh, shapes: Tensor, size: int) -> tuple[Tensor, Tensor]:
@@ -95,7 +97,7 @@ class Warp(nn.Module):
         return sample(views, grid) * covered[:, None]
 
     def inverse_grid(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
-        """Where each pixel of a picture lies in the canonical frame (B, size, size, 2), and whether it does."""
+        """Where each pixel lies in the canonical frame (B, size, size, 2), and whether it does."""
         found, barycentric = rasterise(self.mesh, shapes, self.size)
         corners = self.mesh.corners(self.mesh.landmarks)[found]
         return (barycentric[..., None] * corners).sum(-2), barycentric.sum(-1) > 0.5

@@ -22,11 +22,12 @@ class Prior(nn.Module):
     def __init__(self, mean: Tensor, factor: Tensor, hidden: int):
         super().__init__()
         self.register_buffer("mean", mean)
-        self.register_buffer("factor", factor)
+        self.register_buffer("factor", factor.contiguous())
         self.enter = nn.Linear(len(mean) + TIME_FEATURES, hidden)
         self.blocks = nn.ModuleList(_GatedBlock(hidden) for _ in range(BLOCKS))
         self.leave = nn.Linear(hidden, len(mean), bias=False)
         nn.init.zeros_(self.leave.weight)
+        self.enter.weight.data[:, len(mean) :] *= 0.1  # Or the clock drowns a short vector at first.
 
     @classmethod
     def gaussian(cls, vectors: Tensor) -> "Prior":

@@ -45,7 +45,7 @@ class GuidedMethod(Method):
             if not any(tensor is matrix for matrix in matrices)
         ]
         self.optimisers = [
-            Muon([{"params": matrices}], settings.generator_rate, momentum=0.8, weight_decay=0.05),
+            Muon(matrices, settings.generator_rate, momentum=0.8, weight_decay=0.05),
             torch.optim.Adam(others, ADAM_GAIN * settings.generator_rate, (0.5, 0.99), fused=True),
             torch.optim.Adam(
                 self.discriminator.parameters(), settings.discriminator_rate, (0.0, 0.99), fused=True
@@ -101,7 +101,7 @@ class GuidedMethod(Method):
         return losses
 
     def _random_window(self) -> Tensor:
-        """A square of the canonical frame. It moves, so that no pattern can exploit the backbone's strides."""
+        """A square of the canonical frame. It moves, so no pattern can exploit the backbone's strides."""
         side = WINDOW_SHARE + (1 - WINDOW_SHARE) * float(torch.rand(()))
         corner = (1 - side) * (2 * torch.rand(2) - 0.5).clamp(0, 1)
         return corner.to(self.device) + side * self.window_points
@@ -118,7 +118,7 @@ class GuidedMethod(Method):
         distances = [
             (
                 (first - second).abs().mean(1, keepdim=True)
-                * F.adaptive_avg_pool2d(importance, first.shape[2:])
+                * F.adaptive_avg_pool2d(importance, first.shape[-1])
             ).mean()
             for first, second in zip(real, fake, strict=True)
         ]

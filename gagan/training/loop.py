@@ -16,6 +16,7 @@ from gagan.data.photos import contact_sheet
 from gagan.data.prepared import PreparedSet
 from gagan.files import replacing
 from gagan.hardware import choose_device
+from gagan.networks.backbone import Backbone
 from gagan.training.examples import Examples
 from gagan.training.run import Budget, Plan, Run
 from gagan.training.state import METHODS, State
@@ -32,6 +33,8 @@ BAR = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 def create_run(
     folder: Path, sources: Sequence[Path], plan: Plan, *, exclude: Sequence[str] = (), force: bool = False
 ) -> Run:
+    if plan.settings.pretrained:
+        Backbone.pretrained()  # If it cannot be had, say so before there is a run to replace.
     run = Run(folder)
     run.create(plan, METHODS[plan.settings.method].framing, sources, exclude, force=force)
     return run

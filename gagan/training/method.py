@@ -26,7 +26,7 @@ class Method(nn.Module):
         super().__init__()
         self.model, self.examples, self.settings, self.device = model, examples, settings, device
         self.warp = Warp(model.mesh, settings.size)
-        self.bfloat16 = has_native_bfloat16(device)
+        self.uses_bfloat16 = has_native_bfloat16(device)
 
     @classmethod
     def begin(cls, examples: Examples, settings: Settings, device: torch.device) -> "Method":
@@ -49,7 +49,7 @@ class Method(nn.Module):
         return loss
 
     def mixed_precision(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.uses_bfloat16)
 
     def generate(self, appearance: Tensor, shapes: Tensor) -> Tensor:
         with self.mixed_precision():

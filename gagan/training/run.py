@@ -3,12 +3,13 @@
 import json
 import math
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from gagan.data.prepared import prepare
 from gagan.errors import InputError
@@ -86,13 +87,13 @@ class Run:
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
 
-    def lock(self) -> BaseFileLock:
-        """Take the folder for this process, until the returned context ends or the process dies."""
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Take the folder for this process, until the context ends or the process dies."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / ".lock", blocking=False)
         try:
-            with lock:
-                return lock
+            with FileLock(self.folder / ".lock", blocking=False):
+                yield
         except Timeout:
             raise InputError(f"Another process is training {self.folder}.") from None
 

@@ -27,8 +27,8 @@ class Settings:
     lap_mirror_share: float = 0.2
     lap_perturbations: int = 2
     lap_deviation: float = 0.5
-    lap_interval: int = 4
     # These concern the guided method only.
+    lap_interval: int = 4
     pretrained: bool = True
     pixel_weight: float = 0.25
     feature_weight: float = 1.0
@@ -50,7 +50,7 @@ class Settings:
     def overridden(self, changes: Mapping[str, str]) -> "Settings":
         """A copy with settings changed, given as text."""
         kinds: dict[str, Any] = {field.name: field.type for field in fields(self)}
-        values = {}
+        values: dict[str, Any] = {}
         for name, text in changes.items():
             if name not in kinds:
                 raise InputError(f"There is no setting '{name}': choose from {', '.join(kinds)}.")
@@ -90,7 +90,6 @@ PRESETS = {
         lap_weight=2.5,
         lap_mirror_share=1,
         lap_deviation=0.3,
-        lap_interval=1,
         pretrained=False,
     ),
 }

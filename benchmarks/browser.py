@@ -1,0 +1,70 @@
+"""A served app and a Chromium to drive it, for the benchmarks and the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+APP = Path(__file__).parent.parent / "app.py"
+START_SECONDS = 120
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+STAND_IN_CAMERA = "--use-fake-device-for-media-stream"
+
+
+class Server:
+    """A script that takes --port, run on a free loopback port for the length of a `with`."""
+
+    def __init__(self, *arguments: str | Path, script: Path = APP, scratch: Path | None = None):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.environment = os.environ | ({"TMPDIR": str(scratch)} if scratch else {})
+        self.command = [sys.executable, script, "--port", str(self.port), *arguments]
+
+    def __enter__(self) -> "Server":
+        self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL, env=self.environment)
+        deadline = time.monotonic() + START_SECONDS
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
+                    return self
+            time.sleep(0.1)
+        self.stop()
+        raise RuntimeError("The app did not start.")
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=[*QUIET, STAND_IN_CAMERA]
+        )
+
+
+def open_editor(page: Page, url: str) -> Page:
+    page.goto(url)
+    page.wait_for_function(
+        "document.querySelector('#face')?.dataset.frames > 0", timeout=START_SECONDS * 1000
+    )
+    return page
+
+
+def landmark(page: Page, point: int) -> tuple[float, float]:
+    """Where a landmark is on the screen."""
+    box = page.locator("#points circle").nth(point).bounding_box()
+    assert box
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

@@ -1,0 +1,1 @@
+"""Finding faces and their landmarks in photos, with nothing to download."""

@@ -1,0 +1,40 @@
+import pytest
+import torch
+from hypothesis import settings
+
+import gagan
+from gagan.training.loop import create_run, train
+from gagan.training.run import Budget, Plan
+from tests.toy import toy_settings, write_toy_photos
+
+settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("seeded")
+torch.set_num_threads(1)  # The tests' networks are too small to share out.
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def faces():
+    return gagan.load(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def toy_photos(tmp_path_factory):
+    return write_toy_photos(tmp_path_factory.mktemp("photos"), 96)
+
+
+@pytest.fixture(scope="session")
+def toy_run(toy_photos, tmp_path_factory):
+    plan = Plan(toy_settings(warm_up_steps=100, generator_rate=3e-3, pixel_weight=1), Budget(steps=150))
+    run = create_run(tmp_path_factory.mktemp("runs") / "kites", [toy_photos], plan)
+    train(run, "cpu")
+    return run
+
+
+@pytest.fixture(scope="session")
+def kites(toy_run):
+    return gagan.load(toy_run.folder, "cpu")

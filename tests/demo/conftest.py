@@ -1,0 +1,47 @@
+import pytest
+
+from benchmarks.browser import Server, chromium, open_editor
+
+
+@pytest.fixture(scope="session")
+def server_scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("server")
+
+
+@pytest.fixture(scope="session")
+def server(toy_run, server_scratch):
+    with Server(
+        "--model", "faces", "--model", toy_run.folder, "--device", "cpu", scratch=server_scratch
+    ) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens the editor in a new tab. Any script error, or request that leaves the app, fails the test."""
+    contexts, faults = [], []
+
+    def visit(url=server.url, **options):
+        contexts.append(browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on(
+            "request", lambda sent: sent.url.startswith((url, "data:", "blob:")) or faults.append(sent.url)
+        )
+        return open_editor(page, url)
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(visit):
+    return visit()

@@ -1,0 +1,86 @@
+import pytest
+import torch
+
+import gagan
+from gagan.data.prepared import PreparedSet
+from gagan.networks.prior import Prior
+from gagan.training.examples import Examples
+from gagan.training.loop import create_run, train
+from gagan.training.muon import orthogonalised
+from gagan.training.run import Budget, Plan
+from gagan.training.settings import PRESETS
+from gagan.training.state import METHODS
+from tests.toy import NOSE, red_centre, toy_settings
+
+
+def nose_error(model):
+    """How far the drawn nose is from its landmark, over how far the landmark wanders."""
+    faces = [model.sample(7, index, variety=1) for index in range(40)]
+    asked = torch.stack([model.landmarks(face)[NOSE] for face in faces])
+    drawn = torch.stack([red_centre(model.render(face)) for face in faces])
+    return float((drawn - asked).norm(dim=1).median() / (asked - asked.mean(0)).norm(dim=1).median())
+
+
+def test_the_default_loss_falls_and_the_generator_follows_the_shape(toy_run, kites):
+    first, *_, last = toy_run.metrics()
+    assert last["pixels"] < 0.8 * first["pixels"]
+    assert {"lap", "adversarial", "discriminator"} <= set(last)
+    assert nose_error(kites) < 0.3
+    assert list(toy_run.samples_folder.glob("*.jpg"))
+
+
+def test_the_papers_generator_learns_the_shape_from_the_warp_alone(toy_photos, tmp_path):
+    run = create_run(tmp_path, [toy_photos], Plan(toy_settings("paper", width=0.25), Budget(steps=1)))
+    train(run, "cpu")
+    assert nose_error(gagan.load(run.folder, "cpu")) > 0.9
+    train(run, "cpu", Budget(steps=400))
+    assert nose_error(gagan.load(run.folder, "cpu")) < 0.5
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_discriminator_sees_only_canonical_views(toy_run, preset, monkeypatch):
+    settings, examples = toy_settings(preset, warm_up_steps=0), Examples(PreparedSet(toy_run.data_folder))
+    method = METHODS[settings.method].begin(examples, settings, torch.device("cpu"))
+    warped, seen, to_canonical = [], [], method.warp.to_canonical
+
+    def recorded(pictures, shapes):
+        views = to_canonical(pictures, shapes)
+        warped.extend(views)
+        return views
+
+    monkeypatch.setattr(method.warp, "to_canonical", recorded)
+    method.discriminator.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs[0]))
+    method.step(torch.arange(8), 0)
+    assert len(seen) >= 16
+    assert all(any(torch.equal(picture, view) for view in warped) for picture in seen)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_step_runs_in_bfloat16(toy_run, preset):
+    settings, examples = toy_settings(preset, warm_up_steps=0), Examples(PreparedSet(toy_run.data_folder))
+    method = METHODS[settings.method].begin(examples, settings, torch.device("cpu"))
+    method.uses_bfloat16 = True
+    assert all(loss.isfinite() for loss in method.step(torch.arange(8), 0).values())
+
+
+def test_the_prior_learns_to_keep_two_states_apart():
+    vectors = torch.randn(4000, 2)
+    vectors[:, 0] = vectors[:, 0].sign() + 0.1 * torch.randn(4000)
+    prior = Prior.gaussian(vectors)
+
+    def in_between():
+        return float((prior(torch.randn(1000, 2))[:, 0].abs() < 0.5).float().mean())
+
+    assert in_between() > 0.3
+    optimiser = torch.optim.Adam(prior.parameters(), 5e-3)
+    for _ in range(500):
+        optimiser.zero_grad()
+        prior.loss(vectors[torch.randint(4000, (256,))]).backward()
+        optimiser.step()
+    assert in_between() < 0.1
+
+
+@pytest.mark.parametrize("shape", [(16, 90), (90, 16)])
+def test_muon_evens_out_singular_values(shape):
+    values = torch.linalg.svdvals(orthogonalised(torch.randn(shape) * torch.logspace(0, -1, shape[1])))
+    assert 0.6 < values.min() <= values.max() < 1.25
