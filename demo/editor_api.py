@@ -22,7 +22,7 @@ from .schemas import (
     SaveRequest,
 )
 
-SHOWN_SIZE = 384  # Lanczos here is sharper than a browser's own enlargement.
+SHOWN_SIZE = 256  # Lanczos here is sharper than a browser's own enlargement.
 GALLERY_FACES = 12
 PREVIEW_AMOUNT = 3
 MORPH_FRAMES = 25  # From each face to the next.

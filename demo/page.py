@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import gradio as gr
+import torch
 
 from gagan.errors import InputError
 from gagan.model import Model
@@ -27,6 +28,7 @@ def build_page(models: dict[str, Model]) -> gr.Blocks:
 def serve(
     extra_models: Sequence[str] = (), *, port: int | None = None, device: str = "auto", browser: bool = False
 ) -> None:
+    torch.set_num_threads(max(1, torch.get_num_threads() - 1))  # The browser needs a core too.
     models: dict[str, Model] = {}
     for source in dict.fromkeys([*extra_models, "faces", *bundled_models()]):
         name = Path(source).resolve().name.removesuffix(".safetensors")

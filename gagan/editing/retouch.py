@@ -77,7 +77,7 @@ def _change(model: Model, before: Face, after: Face, grid: int) -> Tensor:
 
 
 def _influence(inside: Tensor, shift: float) -> Tensor:
-    """1 on the face, falling to 0 as soon as a `shift` of its outline allows, and within the window's circle."""
+    """1 on the face, and 0 as soon as a `shift` of its outline allows, or at the window's circle."""
     distance = torch.from_numpy(distance_transform_edt(~inside)).float() / len(inside)
     near = 1 - distance / max(FALLOFF * shift, LEAST_FALLOFF)
     within = (0.49 - (pixel_centres(len(inside)) - 0.5).norm(dim=-1)) / RIM
