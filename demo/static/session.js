@@ -45,6 +45,7 @@ class Session {
   canonical = false;
   #jobs = [];
   #running = null;
+  #current;
   #latest;
   #gesture = null; // { id, start, recorded }
   #descriptions = new Map();
@@ -99,7 +100,7 @@ class Session {
   }
 
   isWaitingOn(id) {
-    return this.#jobs.some((job) => job.id === id);
+    return [this.#current, ...this.#jobs].some((job) => job?.id === id);
   }
 
   #jump(destination, commit) {
@@ -131,7 +132,7 @@ class Session {
 
   async #work() {
     try {
-      while (this.#jobs.length) await reporting(this.#jobs.shift().run)();
+      while ((this.#current = this.#jobs.shift())) await reporting(this.#current.run)();
     } finally {
       this.#running = null;
     }

@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from gagan.geometry.placement import Placement
 from gagan.geometry.warp import pixel_centres, sample
 
 pillow_heif.register_heif_opener()
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # The limit here is lower.
 
 # Naming the decoders keeps out those, such as EPS, that start another program.
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM")
@@ -38,7 +40,7 @@ def decode_photo(source: Path | bytes, name: str, max_megapixels: int = MAX_MEGA
         raise InputError(f"{name} has more than {max_megapixels} megapixels, which is the limit.") from None
     except FileNotFoundError:
         raise InputError(f"{name} does not exist.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
+    except Exception:  # Decoders raise almost any kind on a damaged file.
         raise InputError(f"{name} is empty, damaged or not a picture.") from None
     profile = photo.info.get("icc_profile")
     if photo.mode.startswith("I"):  # Pillow's conversion would clip 16 bits to white.

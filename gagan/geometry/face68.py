@@ -40,7 +40,7 @@ def _offset(shapes: Tensor, start: list[int], end: list[int]) -> Tensor:
 
 def _smile(shapes: Tensor) -> Tensor:
     width, lift = _offset(shapes, [48], [54])[0], _offset(shapes, [48, 54], [51, 62])[1]
-    return width + lift
+    return width + 3 * lift  # By width alone, a frown is a pout.
 
 
 @dataclass(frozen=True)

@@ -12,19 +12,17 @@ from torch import Tensor
 from tqdm import tqdm
 
 from gagan import model_file
-from gagan.data.photos import contact_sheet
 from gagan.data.prepared import PreparedSet
-from gagan.files import replacing
 from gagan.hardware import choose_device
 from gagan.networks.backbone import Backbone
 from gagan.training.examples import Examples
+from gagan.training.progress import draw_losses, draw_samples
 from gagan.training.run import Budget, Plan, Run
 from gagan.training.state import METHODS, State
 
 LOG_STEPS = 25
 CHECKPOINT_SECONDS = 180
 FIRST_CHECKPOINT_SECONDS = 30
-SHEET_COLUMNS, SHEET_ROWS = 8, 4
 RAMP_STEPS = 20
 FINAL_RATE = 0.05
 BAR = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
@@ -109,6 +107,5 @@ def _checkpoint(run: Run, state: State) -> None:
     state.save(run.state_file)
     model = state.finished_model()
     model_file.save(model, run.model_file)
-    images = [model.render(model.sample(0, index)) for index in range(SHEET_COLUMNS * SHEET_ROWS)]
-    with replacing(run.samples_folder / f"{state.step:07d}.jpg") as scratch:
-        contact_sheet(images, SHEET_COLUMNS).save(scratch, quality=92)
+    draw_samples(run, model, state.step)
+    draw_losses(run)

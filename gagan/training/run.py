@@ -58,6 +58,7 @@ class Run:
         self.plan_file, self.metrics_file = folder / "run.json", folder / "metrics.jsonl"
         self.state_file, self.model_file = folder / "state.safetensors", folder / RUN_MODEL
         self.data_folder, self.samples_folder = folder / "data", folder / "samples"
+        self.losses_file = folder / "losses.png"
 
     def create(
         self, plan: Plan, framing: Framing, sources: Sequence[Path], exclude: Sequence[str], *, force: bool
@@ -78,7 +79,7 @@ class Run:
                 count = len(prepare(sources, scratch, framing, plan.settings.size, exclude))
                 if count < MIN_PHOTOS:
                     raise InputError(f"Training needs at least {MIN_PHOTOS} usable photos, and has {count}.")
-                for file in (self.state_file, self.model_file, self.metrics_file):
+                for file in (self.state_file, self.model_file, self.metrics_file, self.losses_file):
                     file.unlink(missing_ok=True)
                 for folder in (self.data_folder, self.samples_folder):
                     shutil.rmtree(folder, ignore_errors=True)

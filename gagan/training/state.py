@@ -34,7 +34,8 @@ class State:
     def begin(cls, plan: Plan, examples: Examples, device: torch.device) -> "State":
         method = METHODS[plan.settings.method].begin(examples, plan.settings, device)
         model_file.check_size(method.model)
-        lineage = hashlib.sha256(method.model.prior.factor.cpu().numpy().tobytes()).hexdigest()[:16]
+        start = b"".join(tensor.cpu().numpy().tobytes() for tensor in method.model.state_dict().values())
+        lineage = hashlib.sha256(start).hexdigest()[:16]
         method.model.about = {"lineage": lineage, "photos": len(examples.photos), "seed": plan.seed}
         method.model.about |= {"credits": plan.credits, "settings": asdict(plan.settings)}
         return cls(method, copy.deepcopy(method.model))

@@ -26,6 +26,7 @@ def test_the_default_loss_falls_and_the_generator_follows_the_shape(toy_run, kit
     assert last["pixels"] < 0.8 * first["pixels"]
     assert {"lap", "adversarial", "discriminator"} <= set(last)
     assert nose_error(kites) < 0.3
+    assert toy_run.losses_file.exists()
     assert list(toy_run.samples_folder.glob("*.jpg"))
 
 
