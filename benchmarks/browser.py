@@ -18,12 +18,16 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 STAND_IN_CAMERA = "--use-fake-device-for-media-stream"
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Server:
     """A script that takes --port, run on a free loopback port for the length of a `with`."""
 
     def __init__(self, *arguments: str | Path, script: Path = APP, scratch: Path | None = None):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = os.environ | ({"TMPDIR": str(scratch)} if scratch else {})
         self.command = [sys.executable, script, "--port", str(self.port), *arguments]

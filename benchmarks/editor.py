@@ -1,10 +1,9 @@
-"""The editor's frame rate and delay in Chromium, beside stock Gradio wiring; or its growth over time."""
+"""The editor's frame rate and delay in Chromium, beside stock Gradio wiring."""
 
 import tempfile
 from pathlib import Path
 
 import click
-import psutil
 from playwright.sync_api import Browser, Page, ViewportSize
 
 from benchmarks.browser import Server, chromium, landmark, open_editor
@@ -41,39 +40,11 @@ def compare(browser: Browser, seconds: float, scratch: Path) -> None:
     print(f"Stock wiring: {stock:.1f} frames a second, ours {results['Slider']['rate'] / stock:.1f} times it")
 
 
-def soak(browser: Browser, minutes: int, scratch: Path) -> None:
-    with Server("--device", "cpu", scratch=scratch) as server, browser.new_page(viewport=WINDOW) as page:
-        open_editor(page, server.url)
-        process, devtools = psutil.Process(server.process.pid), page.context.new_cdp_session(page)
-        for minute in range(1, minutes + 1):
-            drag(page, 30, "#slider-turn")
-            drag(page, 30)
-            devtools.send("HeapProfiler.collectGarbage")
-            heap = devtools.send("Runtime.getHeapUsage")["usedSize"]
-            tabs = [
-                child
-                for child in psutil.Process().children(True)
-                if "--type=renderer" in " ".join(child.cmdline())
-            ]
-            print(
-                f"Minute {minute}: {page.get_attribute('#face', 'data-frames')} frames, "
-                f"server {process.memory_info().rss / 2**20:.0f} MiB, "
-                f"tab {max(tab.memory_info().rss for tab in tabs) / 2**20:.0f} MiB, "
-                f"script heap {heap / 2**20:.1f} MiB, "
-                f"{sum(path.is_file() for path in scratch.rglob('*'))} temporary files",
-                flush=True,
-            )
-
-
 @click.command(help=__doc__)
 @click.option("--seconds", default=10.0, help="The length of each timed drag.")
-@click.option("--soak", "minutes", default=0, help="Drag for this many minutes, and watch memory and disk.")
-def main(seconds: float, minutes: int) -> None:
+def main(seconds: float) -> None:
     with chromium() as browser, tempfile.TemporaryDirectory() as scratch:
-        if minutes:
-            soak(browser, minutes, Path(scratch))
-        else:
-            compare(browser, seconds, Path(scratch))
+        compare(browser, seconds, Path(scratch))
 
 
 if __name__ == "__main__":

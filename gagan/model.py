@@ -13,6 +13,7 @@ from PIL import Image
 from torch import Tensor, nn
 
 from gagan.data.photos import to_image
+from gagan.defaults import DEFAULT_VARIETY
 from gagan.errors import InputError
 from gagan.geometry import face68
 from gagan.geometry.controls import Control, component_controls, trait_controls
@@ -27,7 +28,6 @@ from gagan.networks.prior import Prior
 from gagan.networks.warped import WarpedGenerator
 
 GENERATORS: dict[str, type[Generator]] = {"warped": WarpedGenerator, "dcgan": DcganGenerator}
-DEFAULT_VARIETY = 0.9
 MAX_VARIETY = 2
 MAX_AMOUNT = 100  # Of one edit, in standard deviations.
 SATURATION = 8  # Networks see no input beyond this many standard deviations.

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from gagan.defaults import MAX_SEED
 from gagan.errors import InputError
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -15,7 +16,9 @@ model = click.option("--model", default="faces", help="A bundled model's name, a
 device = click.option(
     "--device", default="auto", help="cpu, cuda, cuda:N or mps; auto takes the best present."
 )
-seed = click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same result.")
+seed = click.option(
+    "--seed", type=click.IntRange(0, MAX_SEED), default=0, help="The same seed gives the same result."
+)
 force = click.option("--force", is_flag=True, help="Overwrite what is at --out.")
 
 

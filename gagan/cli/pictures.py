@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gagan.cli import options
+from gagan.defaults import DEFAULT_VARIETY
 from gagan.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ picture_out = click.option(
     "--out", type=options.OUTPUT_FILE, required=True, help="The picture. A .pts file goes beside it."
 )
 variety = click.option(
-    "--variety", type=float, help="From 0 to 2; lower gives more typical faces.  [default: 0.9]"
+    "--variety", default=DEFAULT_VARIETY, help="From 0 to 2; lower gives more typical faces."
 )
 landmarks = click.option(
     "--landmarks", type=options.INPUT_FILE, help="A .pts file, at any position and scale."
@@ -43,20 +44,17 @@ edit = click.option(
 @options.model
 @options.device
 @options.force
-def sample(
-    count: int, seed: int, variety: float | None, out: Path, model: str, device: str, force: bool
-) -> None:
+def sample(count: int, seed: int, variety: float, out: Path, model: str, device: str, force: bool) -> None:
     """Draw new faces, each with its landmarks."""
     from tqdm import trange
 
     from gagan.files import Format
-    from gagan.model import DEFAULT_VARIETY
     from gagan.model_file import load
 
     names = [f"{index:05d}" for index in range(count)]
     files = (out / f"{name}{suffix}" for name in names for suffix in (".png", ".pts"))
     options.check_outputs([out / "manifest.json", *files], [Path(model)], force=force)
-    loaded, variety = load(model, device), DEFAULT_VARIETY if variety is None else variety
+    loaded = load(model, device)
     for index in trange(count, desc="Drawing", leave=False, disable=None):
         write_face(loaded, loaded.sample(seed, index, variety), out / f"{names[index]}.png")
     manifest = {
@@ -81,7 +79,7 @@ def sample(
 @options.force
 def render(
     seed: int,
-    variety: float | None,
+    variety: float,
     edit: Path | None,
     landmarks: Path | None,
     changes: tuple[str, ...],
@@ -117,7 +115,7 @@ def render(
 @options.force
 def animate(
     seed: int,
-    variety: float | None,
+    variety: float,
     edit: Path | None,
     landmarks: Path | None,
     changes: tuple[str, ...],
@@ -156,14 +154,10 @@ def animate(
     click.echo(f"Wrote {out}.")
 
 
-def _start(
-    model: "Model", seed: int, variety: float | None, edit: Path | None, landmarks: Path | None
-) -> "Face":
+def _start(model: "Model", seed: int, variety: float, edit: Path | None, landmarks: Path | None) -> "Face":
     from gagan.data.pts import read_pts
     from gagan.editing.edit import read_edit
-    from gagan.model import DEFAULT_VARIETY
 
-    variety = DEFAULT_VARIETY if variety is None else variety
     face = read_edit(model, edit).face if edit else model.sample(seed, variety=variety)
     return model.with_landmarks(face, read_pts(landmarks)) if landmarks else face
 

@@ -8,12 +8,13 @@ import click
 from click.core import ParameterSource
 
 from gagan.cli import options
+from gagan.defaults import DEFAULT_MINUTES
 from gagan.errors import InputError
 
 RESUME_OPTIONS = {"resume", "minutes", "steps", "device"}
 
 sources = click.argument("data", nargs=-1, type=click.Path(exists=True, path_type=Path))
-minutes = click.option("--minutes", type=float, help="The whole run's training time.  [default: 60]")
+minutes = click.option("--minutes", type=float, help=f"The whole run's time.  [default: {DEFAULT_MINUTES}]")
 steps = click.option("--steps", type=int, help="The whole run's number of steps.")
 exclude = click.option(
     "--exclude", multiple=True, metavar="PATTERN", help="Hold out photos such as 'test/*'. Repeats."
@@ -48,7 +49,7 @@ def train(
     device: str,
     force: bool,
 ) -> None:
-    """Train a model on DATA: folders of photos with .pts files or a .csv table of landmarks.
+    """Train a model on DATA: folders of photos with .pts or .cat files, or a .csv table.
 
     Ctrl+C stops at the next step and saves.
     """

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from gagan.data.photos import PHOTO_SUFFIXES
-from gagan.data.pts import checked_landmarks, read_pts
+from gagan.data.pts import checked_landmarks, decode_text, read_pts
 from gagan.data.table import read_table
 from gagan.errors import InputError
 
@@ -55,6 +55,16 @@ def _beside_its_photo(path: Path, photos: Photos) -> Iterator[Entry]:
     yield Annotation(candidates[0], read_pts(path))
 
 
+def _cat(path: Path, photos: Photos) -> Iterator[Entry]:
+    """The CAT data set's `NAME.jpg.cat`: a count, then x y pairs from 0 at the first pixel's centre."""
+    try:
+        count, *numbers = map(float, decode_text(path.read_bytes(), path.name).split())
+        landmarks = torch.tensor(numbers, dtype=torch.float64).view(int(count), 2) + 0.5
+    except (ValueError, RuntimeError, OverflowError):
+        raise InputError(f"{path.name} is not a count followed by that many pairs of numbers.") from None
+    yield Annotation(path.with_suffix(""), checked_landmarks(landmarks, path.name))
+
+
 def _table(path: Path, photos: Photos) -> Iterator[Entry]:
     for name, numbers in read_table(path):
         photo = path.parent / name.replace("\\", "/")
@@ -67,4 +77,8 @@ def _table(path: Path, photos: Photos) -> Iterator[Entry]:
             yield Skipped(photo, str(error))
 
 
-READERS: dict[str, Callable[[Path, Photos], Iterator[Entry]]] = {".pts": _beside_its_photo, ".csv": _table}
+READERS: dict[str, Callable[[Path, Photos], Iterator[Entry]]] = {
+    ".pts": _beside_its_photo,
+    ".cat": _cat,
+    ".csv": _table,
+}

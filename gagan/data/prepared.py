@@ -46,7 +46,7 @@ def prepare(
     annotations = [entry for entry in entries if isinstance(entry, Annotation)]
     skipped = [entry for entry in entries if isinstance(entry, Skipped)]
     if not annotations:
-        hint = skipped[0].reason if skipped else "they need a .pts file each, or a .csv table."
+        hint = skipped[0].reason if skipped else "they need a .pts or .cat file each, or a .csv table."
         raise InputError(f"No annotated photos were found: {hint}")
     [(markup, _)] = Counter(len(entry.landmarks) for entry in annotations).most_common(1)
 

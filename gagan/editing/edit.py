@@ -7,13 +7,13 @@ import torch
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, ValidationError
 
 from gagan.data.pts import MAX_LANDMARKS, checked_landmarks
+from gagan.defaults import DEFAULT_VARIETY, MAX_SEED
 from gagan.errors import InputError
 from gagan.files import Format
-from gagan.model import DEFAULT_VARIETY, MAX_VARIETY, Face, Model
+from gagan.model import MAX_VARIETY, Face, Model
 
 EDIT_FORMAT = Format("edit", version=1)
 MAX_BYTES = 2**20
-MAX_SEED = 2**53 - 1  # The largest whole number that a page's JavaScript holds exactly.
 REACH = 1000  # No coordinate or appearance value is larger.
 
 Number = Annotated[float, Field(ge=-REACH, le=REACH, allow_inf_nan=False, strict=True)]

@@ -1,5 +1,7 @@
 """The parts of the default model that are fitted in closed form, before any gradient step."""
 
+from collections.abc import Iterable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -29,9 +31,8 @@ def importance_map(warp: Warp) -> Tensor:
     mask = warp.object_mask[None, None]
     reach = warp.size // 8
     halo = F.avg_pool2d(F.pad(mask, [reach] * 4), 2 * reach + 1, 1)
-    importance = BACKGROUND_IMPORTANCE + (1 - BACKGROUND_IMPORTANCE) * torch.maximum(mask, 1.5 * halo).clamp(
-        max=1
-    )
+    nearness = torch.maximum(mask, 1.5 * halo).clamp(max=1)
+    importance = BACKGROUND_IMPORTANCE + (1 - BACKGROUND_IMPORTANCE) * nearness
     return importance / importance.mean()
 
 
@@ -54,20 +55,18 @@ def fit_model(
         views = warp.to_canonical(*examples.load(indices, device))
         return describe(views, backbone(views) if backbone else []).cpu()
 
-    chunks = iter(
-        tqdm(torch.randperm(len(examples)).split(CHUNK), "Fitting appearance", leave=False, disable=None)
-    )
-    fitting = [
-        (chunk, described(chunk)) for _, chunk in zip(range(FITTING_EXAMPLES // CHUNK), chunks, strict=False)
-    ]
-    chosen, descriptions = map(torch.cat, zip(*fitting, strict=True))
+    def chunks(indices: Tensor, label: str) -> Iterable[Tensor]:
+        return tqdm(indices.split(CHUNK), label, leave=False, disable=None) if len(indices) else []
+
+    chosen, rest = torch.randperm(len(examples)).tensor_split([FITTING_EXAMPLES])
+    descriptions = torch.cat([described(chunk) for chunk in chunks(chosen, "Fitting appearance")])
     components = min(settings.appearance_components, len(chosen) // 2)
     linear = LinearAppearance(descriptions.shape[1], components, shape_model.deformations)
     linear.fit(descriptions, deformations[chosen], importance)
 
     codes = torch.empty(len(examples), components)
     codes[chosen] = linear.encode(descriptions, deformations[chosen])
-    for chunk in chunks:
+    for chunk in chunks(rest, "Encoding the rest"):
         codes[chunk] = linear.encode(described(chunk), deformations[chunk])
 
     architecture = Architecture("warped", settings.size, components, settings.width, descriptions.shape[1])

@@ -14,7 +14,8 @@ ADAM_RMS = 0.2  # Steps are scaled to the size of Adam's, so that both can share
 
 class Muon(torch.optim.Optimizer):
     def __init__(self, parameters: Iterable[Tensor], lr: float, momentum: float, weight_decay: float):
-        super().__init__(parameters, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
+        group = {"params": list(parameters)}  # As a group it may be empty, as it is for a very thin network.
+        super().__init__([group], {"lr": lr, "momentum": momentum, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]

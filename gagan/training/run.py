@@ -12,6 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from gagan.data.prepared import prepare
+from gagan.defaults import DEFAULT_MINUTES
 from gagan.errors import InputError
 from gagan.files import Format, replacing
 from gagan.geometry.framing import Framing
@@ -20,7 +21,6 @@ from gagan.training.settings import Settings
 
 RUN_FORMAT = Format("run", version=1)
 MIN_PHOTOS = 16
-DEFAULT_MINUTES = 60
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from gagan import model_file
@@ -49,15 +49,7 @@ class State:
         for number, optimiser in enumerate(method.optimisers):
             weights = optimiser.param_groups[0]["params"]
             saved = {index: under(f"optimiser.{number}.{index}", tensors) for index in range(len(weights))}
-            # Fused optimisers need their averages laid out in memory as the weights are.
-            state = {
-                index: {
-                    name: torch.empty_like(weights[index]).copy_(value) if value.ndim else value
-                    for name, value in parts.items()
-                }
-                for index, parts in saved.items()
-                if parts
-            }
+            state = {index: _laid_out_as(weights[index], parts) for index, parts in saved.items() if parts}
             optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
         average = copy.deepcopy(model)
         average.load_state_dict(under("average", tensors))
@@ -78,9 +70,8 @@ class State:
 
     def update_average(self) -> None:
         horizon = min(self.method.settings.average_steps, 1 + self.step / 10)  # Forget the random start.
-        get_ema_multi_avg_fn(1 - 1 / horizon)(
-            list(self.average.parameters()), list(self.method.model.parameters()), None
-        )
+        update = get_ema_multi_avg_fn(1 - 1 / horizon)
+        update(list(self.average.parameters()), list(self.method.model.parameters()), None)
 
     @torch.no_grad()
     def finished_model(self) -> Model:
@@ -92,9 +83,11 @@ class State:
             for norm in norms:
                 norm.momentum = 1.0
             faces = [model.sample(0, index, variety=1) for index in range(256)]
-            appearance, shapes = (
-                torch.stack([f.appearance for f in faces]),
-                torch.stack([f.shape for f in faces]),
-            )
-            model.train()(appearance.to(self.method.device), shapes.to(self.method.device))
+            appearance = torch.stack([face.appearance for face in faces]).to(model.device)
+            model.train()(appearance, torch.stack([face.shape for face in faces]).to(model.device))
         return model.eval()
+
+
+def _laid_out_as(weight: Tensor, parts: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Fused optimisers need their averages in the same memory order as the weight."""
+    return {name: torch.empty_like(weight).copy_(part) if part.ndim else part for name, part in parts.items()}

@@ -65,6 +65,14 @@ def test_tables_count_from_zero(tmp_path, text):
     assert (entry.path, entry.landmarks.tolist()) == (tmp_path / "a.png", POINTS)
 
 
+def test_cat_files_count_from_zero_and_their_count_is_checked(tmp_path):
+    (tmp_path / "a.jpg.cat").write_text("3 0 0 9 1.5 4 7 ")
+    (tmp_path / "b.jpg.cat").write_text("4 0 0 9 1.5 4 7")
+    good, bad = find_annotations(tmp_path)
+    assert (good.path.name, good.landmarks.tolist()) == ("a.jpg", POINTS)
+    assert "that many pairs" in bad.reason
+
+
 def test_a_rotation_tag_and_sixteen_bits_give_the_same_photo(tmp_path):
     grey = np.random.default_rng(0).integers(0, 256, (6, 9), np.uint8)
     tag = Image.Exif()

@@ -35,6 +35,13 @@ def test_a_stopped_and_resumed_run_equals_an_unbroken_one(toy_photos, tmp_path, 
     assert [name for name in first if not torch.equal(first[name], second[name])] == []
 
 
+def test_examples_beyond_those_that_fit_the_appearance_model_get_codes_too(toy_photos, tmp_path, monkeypatch):
+    monkeypatch.setattr("gagan.training.guided_setup.FITTING_EXAMPLES", 100)
+    codes = train(create_run(tmp_path, [toy_photos], short_plan()), "cpu", should_stop=after(0)).method.codes
+    assert len(codes) == 192
+    assert (codes.std(0) - 1).abs().max() < 0.3
+
+
 def test_a_nan_never_replaces_good_weights(toy_photos, tmp_path, monkeypatch):
     run = create_run(tmp_path, [toy_photos], short_plan())
     train(run, "cpu", should_stop=after(3))
