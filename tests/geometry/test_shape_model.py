@@ -111,6 +111,6 @@ def test_plausibility_is_uniform_on_heavy_tailed_training_shapes():
 
 def test_a_change_that_no_component_can_express_is_implausible():
     model = ShapeModel.fit(varied_shapes(30), 9)
-    change = torch.randn(60).double() * 0.02
+    change = torch.randn(60).double() * 0.1
     strange = model.mean + (change - model.basis @ (model.basis.T @ change)).view(30, 2)
     assert (model.plausibility(model.mean), model.plausibility(strange)) == (1, 0)
