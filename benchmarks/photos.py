@@ -3,6 +3,7 @@
 import statistics
 import tempfile
 import time
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -46,16 +47,16 @@ def report_finding(entries: list[Annotation], landmarker: Landmarker) -> None:
 
 def report_editing(entries: list[Annotation], landmarker: Landmarker, sheet: Path | None) -> None:
     model, judge, crops, gains, differences = gagan.load(), Judge(), [], [], []
-    for entry in entries[:: len(entries) // EDITED_COUNT][:EDITED_COUNT]:
-        photo = open_photo(entry.path)
-        for landmarks in find_faces(photo, landmarker)[:1]:
-            frame, face = place_frame(model, landmarks), fit_face(model, photo, landmarks)
-            results = [retouch(model, photo, frame, face, model.edit(face, **amounts)) for amounts in EDITS]
-            differences.append(np.abs(np.asarray(results[0], float) - photo).mean())
-            crops += [cut_out(result, frame.widened(1.15), 192) for result in results]
-            frown, smile = judge(crops[-4]), judge(crops[-3])
-            if frown is not None and smile is not None:
-                gains.append(float((smile[54] - smile[48]).norm() / (frown[54] - frown[48]).norm()) - 1)
+    photos = (open_photo(entry.path) for entry in entries[:: len(entries) // (EDITED_COUNT + 4)])
+    found = ((photo, landmarks) for photo in photos for landmarks in find_faces(photo, landmarker)[:1])
+    for photo, landmarks in islice(found, EDITED_COUNT):
+        frame, face = place_frame(model, landmarks), fit_face(model, photo, landmarks)
+        results = [retouch(model, photo, frame, face, model.edit(face, **amounts)) for amounts in EDITS]
+        differences.append(np.abs(np.asarray(results[0], float) - photo).mean())
+        crops += [cut_out(result, frame.widened(1.15), 192) for result in results]
+        frown, smile = judge(crops[-4]), judge(crops[-3])
+        if frown is not None and smile is not None:
+            gains.append(float((smile[54] - smile[48]).norm() / (frown[54] - frown[48]).norm()) - 1)
     print(f"An edit with nothing changed differs by at most {max(differences):.4f} / 255 (mean over a photo)")
     print(f"Smile -2 to +2: the mouth widens by {statistics.median(gains):.0%} (median of {len(gains)})")
     if sheet:

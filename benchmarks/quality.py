@@ -50,17 +50,19 @@ def report_smile(model: Model, faces: list[Face], judge: Judge, embed: Embedder)
     print(f"  and for {int(matched.sum())} of {len(faces)} frowns the nearest smile is the same person's")
 
 
-def report_cross_talk(model: Model, faces: list[Face], reference: Tensor) -> None:
-    """The exact measures, not the sliders' linear ones, in deviations of the `reference` shapes."""
+def report_cross_talk(model: Model, faces: list[Face]) -> None:
+    """By the exact measures, not the sliders' linear ones. Each is scaled by its own control's effect."""
+
+    def measured(**amounts: float) -> Tensor:
+        shapes = torch.stack([model.edit(face, **amounts).shape for face in faces])
+        return torch.stack([trait.measure(shapes) for trait in TRAITS.values()])
+
+    start = measured()
+    changes = torch.stack([(measured(**{name: 1}) - start).square().mean(1).sqrt() for name in TRAITS])
     print("Cross-talk: RMS change of each measure (columns) for +1 of each control (rows)")
     print(" " * 6 + "".join(f"{name:>7}" for name in TRAITS))
-    before = torch.stack([face.shape for face in faces])
-    for control in TRAITS:
-        after = torch.stack([model.edit(face, **{control: 1}).shape for face in faces])
-        changes = [
-            (t.measure(after) - t.measure(before)) / t.measure(reference).std() for t in TRAITS.values()
-        ]
-        print(f"{control:6}" + "".join(f"{change.square().mean().sqrt():7.2f}" for change in changes))
+    for name, row in zip(TRAITS, changes / changes.diag(), strict=True):
+        print(f"{name:6}" + "".join(f"{change:7.2f}" for change in row))
 
 
 @click.command(help=__doc__)
@@ -86,7 +88,7 @@ def main(photos: Path, held_out: str, name: str, seed: int) -> None:
     framed = [frame_photo(*pair, model.framing, model.size) for pair in zip(*real, strict=True)]
     report_obedience("Photos", judge, framed, [model.size * model.framing.place(each) for each in real[1]])
     report_smile(model, faces[:EDITED_COUNT], judge, embed)
-    report_cross_talk(model, faces[:JUDGED_COUNT], torch.stack([entry.landmarks for entry in entries]))
+    report_cross_talk(model, faces[:JUDGED_COUNT])
 
 
 if __name__ == "__main__":

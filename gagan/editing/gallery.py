@@ -1,5 +1,6 @@
 """Faces that are good to start editing from."""
 
+from gagan.defaults import MAX_SEED
 from gagan.model import Model
 
 CANDIDATES = 120
@@ -7,7 +8,14 @@ LEADING_COMPONENTS = 12
 
 
 def starting_seeds(model: Model, count: int) -> list[int]:
-    """Among the first seeds, those nearest the average in pose and light, with room to move every way."""
+    """The model's own choice, or else the seeds nearest the average in pose and light."""
+    chosen = model.about.get("gallery")
+    if (
+        isinstance(chosen, list)
+        and chosen
+        and all(type(seed) is int and 0 <= seed <= MAX_SEED for seed in chosen)
+    ):
+        return chosen[:count]
 
     def oddness(seed: int) -> float:
         face = model.sample(seed)

@@ -75,6 +75,12 @@ def test_a_bad_request_is_refused_with_its_cause(api, changes, action, cause):
         act(api, start(api, **changes), **action)
 
 
+def test_a_model_may_choose_its_gallery(kites, monkeypatch):
+    monkeypatch.setitem(kites.about, "gallery", [9, 4])
+    gallery = EditorApi({"kites": kites}).describe({"model": "kites"})["gallery"]
+    assert [face["edit"]["origin"]["shape_seed"] for face in gallery] == [9, 4]
+
+
 def test_a_model_is_a_name_and_never_a_path(api, toy_run):
     with pytest.raises(InputError, match="not open here"):
         api.describe({"model": str(toy_run.model_file)})
