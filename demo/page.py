@@ -33,12 +33,15 @@ def serve(
     for source in dict.fromkeys([*extra_models, "faces", *bundled_models()]):
         name = Path(source).resolve().name.removesuffix(".safetensors")
         models[f"{name} ({len(models) + 1})" if name in models else name] = load(source, device)
+    page = build_page(models)
     try:
-        build_page(models).launch(
+        page.launch(
             server_name=HOST,
             server_port=port,
             inbrowser=browser,
             share=False,
+            quiet=True,
+            prevent_thread_lock=True,
             theme=THEME,
             head=f"<style>{(STATIC / 'editor.css').read_text(encoding='utf-8')}</style>",
             favicon_path=STATIC / "icon.svg",
@@ -54,3 +57,5 @@ def serve(
         raise InputError(
             f"Port {port or 7860} is taken or not allowed: choose another with --port."
         ) from error
+    print(f"GAGAN is at {page.local_url} until you press Ctrl+C.", flush=True)
+    page.block_thread()
