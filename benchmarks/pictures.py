@@ -11,9 +11,10 @@ import gagan
 from benchmarks.browser import Server, chromium, landmark, open_editor
 from benchmarks.editor import WINDOW
 from gagan.data.photos import contact_sheet
+from gagan.editing.gallery import starting_seeds
 
 DOCS = Path(__file__).parent.parent / "docs"
-FILMED, FILM_SIZE = (0, 0, 1008, 664), (806, 531)
+FILMED, FILM_SIZE = (8, 44, 1006, 657), (830, 510)
 
 
 def film_drag(page: Page, path: list[tuple[float, float]]) -> list[Image.Image]:
@@ -43,7 +44,11 @@ def main() -> None:
     contact_sheet([model.render(model.sample(0, index)) for index in range(64)], 8).save(
         DOCS / "samples.jpg", quality=92
     )
-    faces = [model.edit(model.sample(0), **{name: amount}) for amount in (-2, 0, 2) for name in model.traits]
+    faces = [
+        model.edit(model.sample(starting_seeds(model, 1)[0]), **{name: amount})
+        for amount in (-2, 0, 2)
+        for name in model.traits
+    ]
     contact_sheet([model.render(face) for face in faces], len(model.traits)).save(
         DOCS / "controls.jpg", quality=92
     )
@@ -53,12 +58,12 @@ def main() -> None:
         page.wait_for_timeout(2000)
         page.screenshot(path=DOCS / "editor.jpg", quality=90)
         shots = film_drag(page, swing(landmark(page, 30), 70, 0, 1, 24))
-        shots += film_drag(page, swing(landmark(page, 54), 20, -16, 0.25, 8))
+        shots += film_drag(page, swing(landmark(page, 54), 26, -20, 0.25, 8))
         track = page.locator("#slider-mouth").bounding_box()
         assert track
         thumb = track["x"] + track["width"] * (0.5 + float(page.input_value("#slider-mouth")) / 6)
-        shots += film_drag(page, swing((thumb, track["y"] + track["height"] / 2), 70, 0, 0.5, 12))
-        shots += film_drag(page, swing(landmark(page, 54), -20, 16, 0.25, 8))
+        shots += film_drag(page, swing((thumb, track["y"] + track["height"] / 2), -55, 0, 0.5, 12))
+        shots += film_drag(page, swing(landmark(page, 54), -26, 20, 0.25, 8))
     shots[0].save(
         DOCS / "editor.webp", save_all=True, append_images=shots[1:], duration=90, loop=0, quality=75
     )
