@@ -2,7 +2,7 @@
 
 The photo is warped from its own shape to the edited one. To that is added the difference between
 the generator's two pictures, which holds new creases and shading. Where a mouth or an eye opens,
-the generator's picture shows through.
+or a cheek comes into view, the generator's picture shows through.
 """
 
 import numpy as np
@@ -72,7 +72,9 @@ def _change(model: Model, before: Face, after: Face, grid: int) -> Tensor:
     now = sample(model.picture(after)[None].cpu(), _in_frame(places[None]))
     # The generator's finest detail is not the photo's, and would show as a ghost.
     difference = _blurred(now - was, grid // 160) * (2 * face - 0.8).clamp(0, 1)
-    hidden = _opened(old, new, grid) if model.traits else torch.zeros_like(face)
+    hidden = (1.5 * _blurred(_revealed(mesh, old, new)[found][None], grid // 64)).clamp(max=1)
+    if model.traits:
+        hidden = hidden.maximum(_opened(old, new, grid))
     return torch.cat([flow, hidden, difference.lerp(now, hidden)], 1) * (influence > 0)
 
 
@@ -83,6 +85,13 @@ def _influence(inside: Tensor, shift: float) -> Tensor:
     within = (0.49 - (pixel_centres(len(inside)) - 0.5).norm(dim=-1)) / RIM
     share = torch.minimum(near, within).clamp(0, 1)
     return share * share * (3 - 2 * share)
+
+
+def _revealed(mesh: Mesh, old: Tensor, new: Tensor) -> Tensor:
+    """(t,): 1 for a cheek that was a sliver in the photo. Stretched, it would show a second nose."""
+    usual = mesh.areas(_in_window(mesh.landmarks))
+    growth = mesh.areas(new).clamp(0) / (mesh.areas(old).clamp(0) + 0.05 * usual)
+    return (mesh.inner & (usual > usual[mesh.inner].median())) * ((growth - 2) / 1.5).clamp(0, 1)
 
 
 def _opened(old: Tensor, new: Tensor, grid: int) -> Tensor:
