@@ -22,12 +22,18 @@ from gagan.geometry.mesh import Mesh
 from gagan.geometry.mirror import find_mirror_order
 from gagan.geometry.shape_model import ShapeModel
 from gagan.geometry.warp import Warp
-from gagan.networks.dcgan import DcganGenerator
+from gagan.networks import dcgan
 from gagan.networks.generator import Architecture, Generator
 from gagan.networks.prior import Prior
 from gagan.networks.warped import WarpedGenerator
 
-GENERATORS: dict[str, type[Generator]] = {"warped": WarpedGenerator, "dcgan": DcganGenerator}
+GENERATORS: dict[str, type[Generator]] = {
+    "warped": WarpedGenerator,
+    "dcgan": dcgan.DcganGenerator,
+    "dcgan-plain": dcgan.PlainGenerator,
+    "dcgan-landmarks": dcgan.LandmarkGenerator,
+    "dcgan-both": dcgan.LandmarkAndParameterGenerator,
+}
 MAX_VARIETY = 2
 MAX_AMOUNT = 100  # Of one edit, in standard deviations.
 SATURATION = 8  # Networks see no input beyond this many standard deviations.

@@ -17,7 +17,7 @@ from gagan.model import Model
 from gagan.networks.generator import Architecture
 from gagan.networks.prior import Prior
 
-MODEL_FORMAT = Format("model", version=1)
+MODEL_FORMAT = Format("model", version=2)
 MAX_BYTES = 16 * 2**20
 HEADER_ROOM = 2**16
 RUN_MODEL = "model.safetensors"

@@ -3,8 +3,9 @@ import torch
 from hypothesis import settings
 
 import gagan
-from gagan.training.loop import create_run, train
-from gagan.training.run import Budget, Plan
+from gagan.training.creation import create_run
+from gagan.training.loop import train
+from gagan.training.plan import Budget, Plan
 from tests.toy import toy_settings, write_toy_photos
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)

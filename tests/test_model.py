@@ -47,7 +47,7 @@ def test_a_pickle_is_refused_and_not_run(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda header, tensors: header.update(version=2), "newer GAGAN"),
+        (lambda header, tensors: header.update(version=99), "newer GAGAN"),
         (lambda header, tensors: header.update(format="other"), "not a GAGAN model"),
         (lambda header, tensors: header["architecture"].update(width=1e6), "damaged"),
         (lambda header, tensors: header["framing"].update(extent="wide"), "damaged"),

@@ -9,7 +9,8 @@ from PIL import Image
 import gagan
 from gagan.editing.edit import read_edit
 from gagan.training.loop import train
-from gagan.training.run import Budget, Run
+from gagan.training.plan import Budget
+from gagan.training.run import Run
 
 VERSION_1 = Path(__file__).parent / "stored" / "1"
 

@@ -5,7 +5,7 @@ import torch
 from PIL import Image, ImageDraw
 
 from gagan.data.pts import format_pts
-from gagan.training.settings import PRESETS
+from gagan.training.starting import choose_settings
 
 MEAN = np.array([[0.5, 0.2], [0.82, 0.5], [0.5, 0.84], [0.18, 0.5], [0.4, 0.42], [0.6, 0.42], [0.5, 0.6]])
 MIRROR_ORDER = [0, 3, 2, 1, 5, 4, 6]
@@ -20,8 +20,8 @@ def toy_shapes(count, seed=0):
     ).float()
 
 
-def toy_settings(preset="default", **changes):
-    return PRESETS[preset].overridden(SMALL | {name: str(value) for name, value in changes.items()})
+def toy_settings(preset="default", start=None, **changes):
+    return choose_settings(preset, SMALL | {name: str(value) for name, value in changes.items()}, start)
 
 
 def write_toy_photos(folder, count, side=96):

@@ -10,12 +10,12 @@ import click
 from gagan.cli.app import app
 from gagan.cli.photos import edit, landmarks, transfer
 from gagan.cli.pictures import animate, render, sample
-from gagan.cli.train import train, train_landmarks
+from gagan.cli.train import prepare, train, train_landmarks
 from gagan.errors import InputError
 
 gagan = click.Group(
     "gagan",
-    [app, sample, render, animate, landmarks, transfer, edit, train, train_landmarks],
+    [app, sample, render, animate, landmarks, transfer, edit, prepare, train, train_landmarks],
     help="A face generator that you steer by geometry.",
 )
 

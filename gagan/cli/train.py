@@ -1,8 +1,10 @@
-"""`gagan train` and `gagan train-landmarks`."""
+"""`gagan prepare`, `gagan train` and `gagan train-landmarks`."""
 
 import signal
 import threading
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -11,7 +13,10 @@ from gagan.cli import options
 from gagan.defaults import DEFAULT_MINUTES
 from gagan.errors import InputError
 
-RESUME_OPTIONS = {"resume", "minutes", "steps", "device"}
+if TYPE_CHECKING:
+    from gagan.data.prepared import PreparedSet
+
+RESUME_OPTIONS = {"resume", "minutes", "steps", "device", "changes"}
 
 sources = click.argument("data", nargs=-1, type=click.Path(exists=True, path_type=Path))
 minutes = click.option("--minutes", type=float, help=f"The whole run's time.  [default: {DEFAULT_MINUTES}]")
@@ -24,9 +29,50 @@ credits = click.option("--credits", default="", help="The data's credits and ter
 
 @click.command()
 @sources
+@click.option("--out", type=options.FOLDER, required=True, help="The folder to make.")
+@click.option("--size", type=click.IntRange(16, 1024), default=128, help="The pictures' side, in pixels.")
+@click.option("--extent", type=float, help="The landmarks' share of the frame's side.")
+@click.option("--centre-y", type=float, help="The height of their centre, from 0 at the top to 1.")
+@exclude
+@options.force
+def prepare(
+    data: tuple[Path, ...],
+    out: Path,
+    size: int,
+    extent: float | None,
+    centre_y: float | None,
+    exclude: tuple[str, ...],
+    force: bool,
+) -> None:
+    """Frame the photos of DATA: folders, zips or annotation files. Faces without any are model-labelled."""
+    from dataclasses import replace
+
+    from gagan.geometry.framing import CENTRED
+    from gagan.preparing.output import write_set
+
+    if not data:
+        raise InputError("Give DATA: a folder, a zip or an annotation file.")
+    chosen = {
+        name: value for name, value in {"extent": extent, "centre_y": centre_y}.items() if value is not None
+    }
+    try:
+        framing = replace(CENTRED, **chosen) if chosen else None  # type: ignore[arg-type]
+    except ValueError:
+        raise InputError("--extent and --centre-y must be between 0 and 1.") from None
+    _report(write_set(data, out, framing, size, exclude, force=force))
+
+
+@click.command()
+@sources
 @click.option("--out", type=options.FOLDER, help="The run folder to make.")
 @click.option("--resume", type=options.FOLDER, help="A run folder to continue.")
-@click.option("--preset", default="default", help="default or paper.")
+@click.option(
+    "--preset",
+    default="default",
+    help="default, polish, paper, shape-cgan, p-cgan, heatmap-cgan, dcgan or wgan.",
+)
+@click.option("--from", "start", metavar="MODEL", help="A bundled model, a model file or a run to fine-tune.")
+@click.option("--practice", is_flag=True, help="In place of DATA, use faces that the bundled model draws.")
 @click.option("--set", "changes", multiple=True, metavar="NAME=VALUE", help="Override a setting. Repeats.")
 @minutes
 @steps
@@ -40,6 +86,8 @@ def train(
     out: Path | None,
     resume: Path | None,
     preset: str,
+    start: str | None,
+    practice: bool,
     changes: tuple[str, ...],
     minutes: float | None,
     steps: int | None,
@@ -49,44 +97,47 @@ def train(
     device: str,
     force: bool,
 ) -> None:
-    """Train a model on DATA: folders of photos with .pts or .cat files, or a .csv table.
+    """Train a model on DATA: prepared sets, folders, zips or annotation files.
 
     Ctrl+C stops at the next step and saves.
     """
     from gagan.data.prepared import PreparedSet
     from gagan.hardware import choose_device
-    from gagan.training import loop
-    from gagan.training.run import Budget, Plan, Run
-    from gagan.training.settings import PRESETS
+    from gagan.model_file import load
+    from gagan.preparing.practice import PRACTICE_CREDITS, practice_photos
+    from gagan.training import loop, ranks
+    from gagan.training.creation import create_run
+    from gagan.training.plan import Budget, Plan
+    from gagan.training.run import Run
+    from gagan.training.starting import choose_settings
 
-    budget, place = Budget(minutes, steps), choose_device(device)
-    if resume:
-        context = click.get_current_context()
-        given = {
-            name
-            for name in context.params
-            if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
-        }
-        if given - RESUME_OPTIONS:
-            raise InputError(
-                "--resume keeps the run's data and settings: add only --minutes, --steps or --device."
-            )
-        run = Run(resume)
-    elif data and out:
-        if preset not in PRESETS:
-            raise InputError(f"There is no preset '{preset}': choose from {', '.join(PRESETS)}.")
-        plan = Plan(PRESETS[preset].overridden(dict(options.assignments(changes))), budget, seed, credits)
-        run = loop.create_run(out, data, plan, exclude=exclude, force=force)
-        photos = PreparedSet(run.data_folder)
-        click.echo(f"Kept {len(photos)} photos and skipped {len(photos.skipped)}: see {photos.report_file}.")
-    else:
-        raise InputError("Give DATA and --out RUN, or --resume RUN.")
-
-    state = loop.train(run, place, budget if minutes or steps else None, _stop_request().is_set)
-    finished = run.read_plan().budget.spent(state.step, state.seconds) >= 1
-    click.echo(
-        f"{'Finished' if finished else 'Stopped'} at step {state.step}. The model is {run.model_file}."
+    budget, place, overrides = (
+        Budget(minutes, steps),
+        choose_device(device),
+        dict(options.assignments(changes)),
     )
+    if resume:
+        _check_resume_options()
+        run = Run(resume)
+    elif out and bool(data) != practice:
+        run, model = Run(out), load(start, "cpu") if start else None
+        if start and Path(start).exists() and Path(start).resolve().is_relative_to(out.resolve()):
+            raise InputError(f"The model to start from is inside {out}: choose another folder for the run.")
+        settings = choose_settings(preset, overrides, model)
+        plan, overrides = Plan(settings, budget, seed, PRACTICE_CREDITS if practice else credits), {}
+        if ranks.rank() == 0:
+            with practice_photos() if practice else nullcontext(data) as photos:
+                create_run(out, photos, plan, exclude=exclude, start=model, force=force)
+            _report(PreparedSet(run.data_folder))
+    else:
+        raise InputError("Give --out RUN with either DATA or --practice, or give --resume RUN.")
+
+    state = loop.train(run, place, budget if minutes or steps else None, _stop_request().is_set, overrides)
+    if ranks.rank() == 0:
+        finished = run.read_plan().budget.spent(state.step, state.seconds) >= 1
+        click.echo(
+            f"{'Finished' if finished else 'Stopped'} at step {state.step}. The model is {run.model_file}."
+        )
 
 
 @click.command()
@@ -114,7 +165,7 @@ def train_landmarks(
     from gagan.finding.landmarker import save_landmarker
     from gagan.hardware import choose_device
     from gagan.training import landmarks
-    from gagan.training.run import Budget
+    from gagan.training.plan import Budget
 
     if out.suffix != ".safetensors":
         raise InputError("--out must end in .safetensors.")
@@ -125,6 +176,23 @@ def train_landmarks(
     )
     save_landmarker(network, out, {**about, "seed": seed, "credits": credits})
     click.echo(f"Wrote {out}.")
+
+
+def _report(photos: "PreparedSet") -> None:
+    click.echo(
+        f"{photos.summary()}\nThe list is {photos.report_file}. Check the landmarks in {photos.preview_file}."
+    )
+
+
+def _check_resume_options() -> None:
+    context = click.get_current_context()
+    given = {
+        name for name in context.params if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+    }
+    if given - RESUME_OPTIONS:
+        raise InputError(
+            "--resume keeps the run's data and settings: add only --minutes, --steps, --set or --device."
+        )
 
 
 def _stop_request() -> threading.Event:

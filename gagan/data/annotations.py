@@ -1,84 +1,142 @@
-"""Finding annotated photos. A new format is one reader and one line in `READERS`."""
+"""Finding the annotated photos of a folder or of one annotation file."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
+from pathlib import Path, PurePosixPath
 
 import torch
 from torch import Tensor
 
+from gagan.data.formats import coco, imglab, lists, single, table
+from gagan.data.formats.record import Record, UnrelatedFileError
 from gagan.data.photos import PHOTO_SUFFIXES
-from gagan.data.pts import checked_landmarks, decode_text, read_pts
-from gagan.data.table import read_table
+from gagan.data.pts import checked_landmarks
 from gagan.errors import InputError
+from gagan.progress import progress
+
+READERS: dict[str, Callable[[bytes, str], Iterator[Record]]] = {
+    ".pts": single.read_pts,
+    ".cat": single.read_cat,
+    ".ljson": single.read_ljson,
+    ".csv": table.read_table,
+    ".tsv": table.read_table,
+    ".xml": imglab.read_imglab,
+    ".json": coco.read_coco,
+    ".txt": lists.read_list,
+}
+MAX_FILE_BYTES = 2**30
+MIN_SPAN = 4  # Pixels. Smaller shapes are in other units, such as shares of the picture.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Annotation:
     path: Path  # The photo.
     landmarks: Tensor
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Skipped:
     path: Path
     reason: str
 
 
 Entry = Annotation | Skipped
-Photos = dict[Path, list[Path]]  # By their path without its suffix.
+
+
+class Folder:
+    """A folder and all below it, but for hidden files. Names are matched in any letter case."""
+
+    def __init__(self, root: Path):
+        self.root = root
+
+    @cached_property
+    def files(self) -> list[Path]:
+        found = []
+        for parent, folders, names in os.walk(self.root):
+            folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+            found += [Path(parent, name) for name in names if not name.startswith(".")]
+        return sorted(found)
+
+    @cached_property
+    def photos(self) -> list[Path]:
+        return [path for path in self.files if path.suffix.lower() in PHOTO_SUFFIXES]
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Path]]:
+        photos = defaultdict(list)
+        for path in self.photos:
+            photos[path.stem.lower()].append(path)
+        return dict(photos)
+
+    def photo_of(self, annotation: Path, name: str | None) -> Path:
+        """The photo at that path from the annotation file, or else the one whose path ends most like it."""
+        if name is None:
+            namesakes = self._by_stem.get(annotation.stem.lower(), [])
+            matches = [path for path in namesakes if path.parent == annotation.parent] or namesakes
+            if len(matches) != 1:
+                raise InputError(
+                    f"{annotation.name} needs one photo of the same name, and has {len(matches)}."
+                )
+            return matches[0]
+        given = PurePosixPath(name.replace("\\", "/"))
+        direct = annotation.parent / given
+        if os.path.isfile(direct):  # noqa: PTH113 (pathlib raises on a name that is too long)
+            return direct
+
+        def ends_alike(path: Path) -> bool:
+            tails = zip(reversed(path.relative_to(self.root).parts), reversed(given.parts), strict=False)
+            return all(first.lower() == second.lower() for first, second in tails)
+
+        matches = list(filter(ends_alike, self._by_stem.get(given.stem.lower(), [])))
+        matches = [path for path in matches if path.parent == direct.parent] or matches
+        if len(matches) > 1:
+            raise InputError(f"{len(matches)} photos are named {name}: give each one's folder too.")
+        return matches[0] if matches else direct
 
 
 def find_annotations(source: Path) -> Iterator[Entry]:
     """Every annotation in a folder and below it, or in one annotation file, in a fixed order."""
     if not source.exists():
         raise InputError(f"{source} does not exist.")
-    paths = sorted(source.rglob("*") if source.is_dir() else source.parent.iterdir())
-    photos: Photos = defaultdict(list)
-    for path in paths:
-        if path.suffix.lower() in PHOTO_SUFFIXES:
-            photos[path.with_suffix("")].append(path)
-    for path in paths if source.is_dir() else [source]:
-        reader = READERS.get(path.suffix.lower())
-        if reader and path.is_file() and not path.name.startswith("."):
-            try:
-                yield from reader(path, photos)
-            except InputError as error:
-                yield Skipped(path, str(error))
+    if source.is_dir():
+        yield from annotations_in(Folder(source))
+    elif source.suffix.lower() in READERS:
+        yield from _read(source, Folder(source.parent))
+    else:
+        raise InputError(f"{source} is not a folder, a zip or one of: {', '.join(READERS)}.")
 
 
-def _beside_its_photo(path: Path, photos: Photos) -> Iterator[Entry]:
-    candidates = photos[path.with_suffix("")]
-    if len(candidates) != 1:
-        raise InputError(f"{path.name} needs one photo of the same name, and has {len(candidates)}.")
-    yield Annotation(candidates[0], read_pts(path))
-
-
-def _cat(path: Path, photos: Photos) -> Iterator[Entry]:
-    """The CAT data set's `NAME.jpg.cat`: a count, then x y pairs from 0 at the first pixel's centre."""
-    try:
-        count, *numbers = map(float, decode_text(path.read_bytes(), path.name).split())
-        landmarks = torch.tensor(numbers, dtype=torch.float64).view(int(count), 2) + 0.5
-    except (ValueError, RuntimeError, OverflowError):
-        raise InputError(f"{path.name} is not a count followed by that many pairs of numbers.") from None
-    yield Annotation(path.with_suffix(""), checked_landmarks(landmarks, path.name))
-
-
-def _table(path: Path, photos: Photos) -> Iterator[Entry]:
-    for name, numbers in read_table(path):
-        photo = path.parent / name.replace("\\", "/")
+def annotations_in(folder: Folder) -> Iterator[Entry]:
+    for path in progress(
+        [path for path in folder.files if path.suffix.lower() in READERS], "Reading landmarks"
+    ):
         try:
-            if len(numbers) % 2:
-                raise InputError(f"The row of {name} has an odd number of coordinates.")
-            landmarks = torch.tensor(numbers, dtype=torch.float64).view(-1, 2) + 0.5
-            yield Annotation(photo, checked_landmarks(landmarks, name))
+            yield from _read(path, folder)
+        except UnrelatedFileError:
+            continue
+        except (InputError, OSError) as error:
+            yield Skipped(path, str(error))
+
+
+def _read(path: Path, folder: Folder) -> Iterator[Entry]:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path.name} is larger than {MAX_FILE_BYTES >> 30} GiB, the limit for annotations.")
+    for name, coordinates in READERS[path.suffix.lower()](path.read_bytes(), path.name):
+        photo = path
+        try:
+            photo = folder.photo_of(path, name)
+            yield Annotation(photo, _landmarks(coordinates, name or path.name))
         except InputError as error:
             yield Skipped(photo, str(error))
 
 
-READERS: dict[str, Callable[[Path, Photos], Iterator[Entry]]] = {
-    ".pts": _beside_its_photo,
-    ".cat": _cat,
-    ".csv": _table,
-}
+def _landmarks(coordinates: list[float], origin: str) -> Tensor:
+    if len(coordinates) % 2:
+        raise InputError(f"{origin} has an odd number of coordinates.")
+    landmarks = checked_landmarks(torch.tensor(coordinates, dtype=torch.float64).view(-1, 2) + 0.5, origin)
+    if (landmarks.amax(0) - landmarks.amin(0)).max() < MIN_SPAN:
+        raise InputError(f"The points of {origin} span under {MIN_SPAN} pixels: give them in pixels.")
+    return landmarks

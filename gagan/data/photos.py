@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pillow_heif
 import torch
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageDraw, ImageOps
 from torch import Tensor
 
 from gagan.errors import InputError
@@ -24,6 +24,7 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # Th
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM")
 PHOTO_SUFFIXES = {suffix for suffix, name in Image.registered_extensions().items() if name in FORMATS}
 MAX_MEGAPIXELS = 80
+DOT_COLOUR, DOT_RADIUS = "#5eead4", 1 / 128
 SRGB = ImageCms.createProfile("sRGB")
 
 
@@ -121,6 +122,15 @@ def to_image(picture: Tensor) -> Image.Image:
     """A network's picture (3, H, W) as a Pillow image."""
     pixels = ((picture.detach() + 1) * 127.5).round().clamp(0, 255).to(torch.uint8)
     return Image.fromarray(pixels.movedim(0, -1).cpu().numpy())
+
+
+def with_landmarks(image: Image.Image, shape: Tensor, side: int) -> Image.Image:
+    """A square image at `side` pixels, with a dot on each landmark of `shape`, which is in frame units."""
+    large = image.resize((2 * side, 2 * side), Image.Resampling.LANCZOS)  # Pillow's circles are jagged.
+    pen = ImageDraw.Draw(large)
+    for point in (large.width * shape - 0.5).tolist():
+        pen.circle(point, DOT_RADIUS * large.width, fill=DOT_COLOUR)
+    return large.reduce(2)
 
 
 def contact_sheet(images: list[Image.Image], columns: int) -> Image.Image:

@@ -1,30 +1,53 @@
 """A prepared set: framed pictures and their shapes, on disk, ready to be read in any order."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
-from gagan.data.annotations import Annotation, Skipped, find_annotations
-from gagan.data.photos import frame_photo, open_photo
 from gagan.errors import InputError
 from gagan.files import Format
 from gagan.geometry.framing import Framing
 
-SET_FORMAT = Format("prepared set", version=1)
+SET_FORMAT = Format("prepared set", version=2)
+REPORT, PICTURES, SHAPES, COVERAGE, PREVIEW = (
+    "set.json",
+    "pictures.npy",
+    "shapes.npy",
+    "coverage.npy",
+    "preview.jpg",
+)
+SET_FILES = (REPORT, PICTURES, SHAPES, COVERAGE, PREVIEW)
+WHOLE_FRAME = torch.tensor([[0.0, 0.0], [1.0, 1.0]])
+
+
+def is_prepared(folder: Path) -> bool:
+    return (folder / REPORT).is_file() and (folder / PICTURES).is_file()
 
 
 class PreparedSet:
     def __init__(self, folder: Path):
-        self.report_file = folder / "set.json"
-        self.skipped: list[dict[str, str]] = SET_FORMAT.read(self.report_file)["skipped"]
-        self.shapes = torch.from_numpy(np.load(folder / "shapes.npy"))
-        self._pictures = np.load(folder / "pictures.npy", mmap_mode="r")
+        self.folder, self.report_file, self.preview_file = folder, folder / REPORT, folder / PREVIEW
+        report = SET_FORMAT.read(self.report_file)
+        try:
+            self.size: int = report["size"]
+            self.framing = Framing(**report["framing"])
+            self.kept: list[str] = report["kept"]
+            self.skipped: list[dict[str, str]] = report["skipped"]
+            self.model_labelled: int = report.get("model_labelled", 0)
+            self.shapes = torch.from_numpy(np.load(folder / SHAPES))
+            self._pictures = np.load(folder / PICTURES, mmap_mode="r")
+            self.coverage = (  # Version 1 did not record where its photos ended.
+                torch.from_numpy(np.load(folder / COVERAGE))
+                if "model_labelled" in report
+                else WHOLE_FRAME.expand(len(self.shapes), 2, 2)
+            )
+            if not len(self.kept) == len(self.shapes) == len(self.coverage) <= len(self._pictures):
+                raise ValueError("its files differ in length")
+        except (KeyError, TypeError, ValueError, EOFError) as error:
+            raise InputError(f"The prepared set {folder} is damaged ({error}).") from None
 
     def __len__(self) -> int:
         return len(self.shapes)
@@ -33,46 +56,17 @@ class PreparedSet:
         """Bytes (B, size, size, 3)."""
         return torch.from_numpy(self._pictures[indices.numpy()])
 
-
-def prepare(
-    sources: Sequence[Path], folder: Path, framing: Framing, size: int, exclude: Sequence[str] = ()
-) -> PreparedSet:
-    """Frame every usable photo of `sources` whose path matches no pattern of `exclude`."""
-    entries = [entry for source in sources for entry in find_annotations(source)]
-    for pattern in exclude:
-        if not pattern or not any(entry.path.match(pattern) for entry in entries):
-            raise InputError(f"No photo matches the pattern '{pattern}' that you asked to exclude.")
-    entries = [entry for entry in entries if not any(map(entry.path.match, exclude))]
-    annotations = [entry for entry in entries if isinstance(entry, Annotation)]
-    skipped = [entry for entry in entries if isinstance(entry, Skipped)]
-    if not annotations:
-        hint = skipped[0].reason if skipped else "they need a .pts or .cat file each, or a .csv table."
-        raise InputError(f"No annotated photos were found: {hint}")
-    [(markup, _)] = Counter(len(entry.landmarks) for entry in annotations).most_common(1)
-
-    folder.mkdir(parents=True, exist_ok=True)
-    pictures = np.lib.format.open_memmap(
-        folder / "pictures.npy", "w+", np.uint8, (len(annotations), size, size, 3)
-    )
-    kept: list[Annotation] = []
-    for entry in tqdm(annotations, "Framing photos", leave=False, disable=None):
-        try:
-            if len(entry.landmarks) != markup:
-                raise InputError(f"It has {len(entry.landmarks)} points, and most have {markup}.")
-            pictures[len(kept)] = frame_photo(open_photo(entry.path), entry.landmarks, framing, size)
-            kept.append(entry)
-        except InputError as error:
-            skipped.append(Skipped(entry.path, str(error)))
-    pictures.flush()
-    if not kept:
-        raise InputError(f"None of the photos could be used: {skipped[0].reason}")
-    shapes = framing.place(torch.stack([entry.landmarks for entry in kept]))
-    np.save(folder / "shapes.npy", shapes.float().numpy())
-    report = {
-        "size": size,
-        "framing": asdict(framing),
-        "kept": [str(entry.path) for entry in kept],
-        "skipped": [{"path": str(entry.path), "reason": entry.reason} for entry in skipped],
-    }
-    SET_FORMAT.write(folder / "set.json", report)
-    return PreparedSet(folder)
+    def summary(self, examples: int = 5) -> str:
+        """What was kept, and the commonest reasons for skipping."""
+        labelled = f" ({self.model_labelled} model-labelled)" if self.model_labelled else ""
+        lines = [
+            f"Kept {len(self)} pictures{labelled} with {self.shapes.shape[1]} landmarks, "
+            f"and skipped {len(self.skipped)}."
+        ]
+        # A reason often names its file, which would make each one unique.
+        kinds = [entry["reason"].replace(Path(entry["path"]).stem, "") for entry in self.skipped]
+        for kind, count in Counter(kinds).most_common(examples):
+            first = self.skipped[kinds.index(kind)]
+            others = f" (and {count - 1} more like it)" if count > 1 else ""
+            lines.append(f"  {Path(first['path']).name}: {first['reason']}{others}")
+        return "\n".join(lines)

@@ -1,13 +1,13 @@
 """The paper's figures 3 and 7, drawn for one face."""
 
-from PIL import Image, ImageDraw
+from PIL import Image
 
-from gagan.data.photos import contact_sheet
+from gagan.data.photos import contact_sheet, with_landmarks
 from gagan.model import Face, Model
 
 AMOUNTS = (-2, -1, 0, 1, 2)
 ROWS = 4
-DOT_COLOUR, DOT_RADIUS, ZOOM = "#5eead4", 2, 2
+ZOOM = 2
 
 
 def components_figure(model: Model, face: Face) -> Image.Image:
@@ -29,8 +29,4 @@ def _enlarged(model: Model, face: Face) -> Image.Image:
 
 
 def _marked(model: Model, face: Face) -> Image.Image:
-    image = _enlarged(model, face)
-    pen = ImageDraw.Draw(image)
-    for point in (ZOOM * model.landmarks(face) - 0.5).tolist():
-        pen.circle(point, DOT_RADIUS, fill=DOT_COLOUR)
-    return image
+    return with_landmarks(model.render(face), model.drawn_shape(face), ZOOM * model.size)

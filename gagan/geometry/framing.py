@@ -33,3 +33,9 @@ class Framing:
 
 WHOLE_HEAD = Framing(extent=0.64, centre_y=0.6)
 TIGHT = Framing(extent=60 / 64, centre_y=0.5, stretch=True)
+CENTRED = Framing(extent=0.7, centre_y=0.46)
+
+
+def usual_framing(points: int) -> Framing:
+    """The landmarks of 300-W and WFLW end at the brows, so their frame has room above."""
+    return WHOLE_HEAD if points in (68, 98) else CENTRED

@@ -6,6 +6,8 @@ import torch
 from scipy.spatial import ConvexHull, Delaunay
 from torch import Tensor, nn
 
+from gagan.errors import InputError
+
 FRAME_POINTS = ((0, 0), (0.5, 0), (1, 0), (1, 0.5), (1, 1), (0.5, 1), (0, 1), (0, 0.5))
 RING_DIRECTIONS = 20
 RING_LOCALITY = 4  # The power of distance by which an outline landmark's pull on the ring falls.
@@ -32,6 +34,8 @@ class Mesh(nn.Module):
     def build(cls, landmarks: Tensor, *, whole_frame: bool = True) -> "Mesh":
         """Triangulate a canonical shape (m, 2). Without `whole_frame`, the mesh ends at its outline."""
         landmarks = landmarks.detach().cpu()
+        if torch.linalg.matrix_rank(landmarks - landmarks.mean(0), rtol=1e-3) < 2:
+            raise InputError("The landmarks lie on one line, so they span no mesh.")
         ring, anchors = landmarks.new_zeros(0, len(landmarks)), landmarks.new_zeros(0, 2)
         if whole_frame:
             ring, anchors = _ring(landmarks), landmarks.new_tensor(FRAME_POINTS)

@@ -10,9 +10,9 @@ COLLAPSED = 1e-7  # Twice the area below which a triangle has no inside.
 ON_EDGE = 1e-4  # Barycentric slack, so that rounding leaves no pixel between two triangles.
 
 
-def pixel_centres(size: int) -> Tensor:
+def pixel_centres(size: int, device: torch.device | None = None) -> Tensor:
     """(size, size, 2), in frame units."""
-    steps = (torch.arange(size) + 0.5) / size
+    steps = (torch.arange(size, device=device) + 0.5) / size
     return torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)
 
 
@@ -45,20 +45,32 @@ def rasterise(mesh: Mesh, shapes: Tensor, size: int) -> tuple[Tensor, Tensor]:
     rows = torch.arange(len(shapes), device=shapes.device)[:, None, None]
     covered = nearest > 0
     found = back_to_front[rows, nearest - 1] * covered
-    points = homogeneous(pixel_centres(size).to(shapes))
+    points = homogeneous(pixel_centres(size, shapes.device).to(shapes.dtype))
     return found, (to_barycentric[rows, found] * points[..., None, :]).sum(-1) * covered[..., None]
 
 
 def _highest_rank(to_barycentric: Tensor, ranks: Tensor, size: int) -> Tensor:
-    """A scan-line fill: each triangle covers one run of each row, which leaves only integers to compare."""
+    """A scan-line fill: each triangle covers one run of each row."""
     slope_x, slope_y, offset = to_barycentric[:, None].unbind(-1)
-    steps = torch.arange(size, dtype=torch.int16, device=ranks.device)
-    at_left = slope_y * ((steps + 0.5) / size)[:, None, None] + offset + ON_EDGE
-    crossings = (-at_left / torch.where(slope_x == 0, 1e-20, slope_x) * size - 0.5).clamp(-1, size)
-    first = crossings.where(slope_x >= 0, -1).amax(-1).ceil().short()[:, :, None]
-    last = crossings.where(slope_x < 0, size).amin(-1).floor().short()[:, :, None]
-    inside = torch.minimum(steps[:, None] - (first - 1), (last + 1) - steps[:, None]).clamp_(0, 1)
-    return inside.mul_(ranks.short()[:, None, None]).amax(-1).long()
+    heights = (torch.arange(size, device=ranks.device) + 0.5) / size
+    at_left = slope_y * heights[:, None, None] + offset + ON_EDGE
+    crossings = -at_left / torch.where(slope_x == 0, 1e-20, slope_x) * size - 0.5
+    start = crossings.where(slope_x >= 0, 0).amax(-1).ceil().nan_to_num().clamp(0, size)
+    end = (crossings.where(slope_x < 0, size).amin(-1).floor() + 1).nan_to_num().clamp(0, size)
+    ranks = ranks[:, None] * (end > start)
+
+    # A run is two overlapping blocks of 2^level pixels. Blocks are marked at their first pixel, then halved.
+    levels = size.bit_length()
+    level = ((end - start).clamp(1) + 0.5).log2().floor()
+    marks = ranks.new_zeros(len(ranks), size, levels * size)
+    for first in (start, end - level.exp2()):
+        marks = marks.scatter_reduce(
+            2, (level * size + first.clamp(0, size - 1)).round().long(), ranks, "amax"
+        )
+    *smaller, highest = marks.chunk(levels, 2)
+    for power, blocks in reversed(list(enumerate(smaller))):
+        highest = blocks.maximum(highest).maximum(F.pad(highest[..., : -(2**power)], (2**power, 0)))
+    return highest
 
 
 class Warp(nn.Module):

@@ -15,7 +15,7 @@ def describe(views: Tensor, features: list[Tensor]) -> Tensor:
     """What a code is made from: canonical views as small pictures, then their pooled deep features."""
     parts = [F.adaptive_avg_pool2d(views, SKETCH_SIZE)]
     parts += [F.adaptive_avg_pool2d(level, FEATURE_GRID) for level in features[1:]]
-    return torch.cat([part.flatten(1) for part in parts], 1)
+    return torch.cat([part.float().flatten(1) for part in parts], 1)
 
 
 class LinearAppearance(nn.Module):

@@ -1,12 +1,10 @@
-"""A frozen ImageNet ResNet-18, whose features guide training. Rendering never needs it."""
+"""A frozen ImageNet ResNet-18, whose features guide training."""
 
 import torch
 import torch.nn.functional as F
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from gagan.errors import InputError
+from gagan.networks.pretrained import pretrained_weights
 
 REPOSITORY = "timm/resnet18.a1_in1k"
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -32,13 +30,7 @@ class Backbone(nn.Module):
 
     @classmethod
     def pretrained(cls) -> "Backbone":
-        try:
-            path = hf_hub_download(REPOSITORY, "model.safetensors")
-        except OSError:
-            raise InputError(
-                f"{REPOSITORY} could not be downloaded: go online once, or train with --set pretrained=false."
-            ) from None
-        return cls(load_file(path))
+        return cls(pretrained_weights(REPOSITORY))
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         """Features at 1/4, 1/8 and 1/16 of the pictures' size, with RMS 1 at each position."""

@@ -1,4 +1,4 @@
-"""The default discriminator: small heads that judge patches of pixels and of frozen features."""
+"""Discriminators made of small heads that judge patches of pixels and of frozen features."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,27 +13,54 @@ from gagan.networks.filters import smooth
 
 PLACES = 16  # The side of each head's learned map of the canonical frame.
 PIXEL_GAIN, DETAIL_GAIN = 2, 16  # Spectral norm bounds the slope, and fine detail is faint.
+VERDICT_GAIN = 6  # Or the heads on features, which learn sooner, drown out those on pixels.
 
 
 class Critic(nn.Module):
+    """The guided method's: light enough for a CPU."""
+
     def __init__(self, feature_channels: Sequence[int], width: float = 1.0):
         super().__init__()
-
-        def scaled(*channels: int) -> list[int]:
-            return [max(8, round(count * width)) for count in channels]
-
-        self.pixel_head = Head(3, scaled(24, 48, 96, 96), strides=(2, 2, 2))
+        self.pixel_head = Head(3, _scaled(width, 24, 48, 96, 96), strides=(2, 2, 2))
         self.feature_heads = nn.ModuleList(
-            Head(channels, scaled(hidden, hidden, hidden), strides=(stride, 1), entry=1)
+            Head(channels, _scaled(width, hidden, hidden, hidden), strides=(stride, 1), entry=1)
             for channels, hidden, stride in zip(feature_channels, (64, 96, 128), (2, 2, 1), strict=False)
         )
 
     def forward(self, views: Tensor, features: list[Tensor], window: Tensor) -> list[Tensor]:
         """Each head's patch logits. `window` (1, h, w, 2) is the part of the frame that `features` show."""
-        logits = [self.pixel_head(PIXEL_GAIN * views + DETAIL_GAIN * (views - smooth(views)), None)]
+        logits = [self.pixel_head(_sharpened(views))]
         return logits + [
             head(level, window) for head, level in zip(self.feature_heads, features, strict=True)
         ]
+
+
+class Panel(nn.Module):
+    """The polishing method's: two heads on pixels, and one on each map of frozen features."""
+
+    def __init__(self, feature_channels: Sequence[int], width: float = 1.0):
+        super().__init__()
+        self.pixel_heads = nn.ModuleList(
+            Head(3, _scaled(width, 48, 96, 192, 256), strides=(2, 2, 2)) for _ in range(2)
+        )
+        self.feature_heads = nn.ModuleList(
+            Head(
+                count,
+                _scaled(width, min(count, 256), min(2 * count, 256), 256),
+                (2, 2 if count < 256 else 1),
+                1,
+            )
+            for count in feature_channels
+        )
+
+    def forward(self, evidence: list[Tensor], real: list[Tensor]) -> list[Tensor]:
+        """Patch logits for two batches of pictures, then for features, which `real`'s statistics scale."""
+        pixels = zip(self.pixel_heads, evidence, strict=False)
+        logits = [VERDICT_GAIN * head(_sharpened(part)) for head, part in pixels]
+        for head, features, reference in zip(self.feature_heads, evidence[2:], real[2:], strict=True):
+            variance, mean = torch.var_mean(reference.float(), (0, 2, 3), keepdim=True)
+            logits.append(head((features - mean) * (variance + 0.1 * variance.mean()).rsqrt()))
+        return logits
 
 
 class Head(nn.Module):
@@ -50,7 +77,7 @@ class Head(nn.Module):
         self.places = nn.Parameter(torch.zeros(1, channels[-2], PLACES, PLACES))
         self.verdict = nn.Conv2d(channels[-1], 1, 1)
 
-    def forward(self, x: Tensor, window: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor, window: Tensor | None = None) -> Tensor:
         x = x.contiguous(memory_format=torch.channels_last)
         for layer in self.layers:
             x = layer(x)
@@ -59,3 +86,11 @@ class Head(nn.Module):
                 x = x + F.interpolate(places, size=x.shape[2:], mode="bilinear")
             x = F.leaky_relu(x, 0.2)
         return self.verdict(x).float()
+
+
+def _scaled(width: float, *channels: int) -> list[int]:
+    return [max(8, round(count * width)) for count in channels]
+
+
+def _sharpened(pictures: Tensor) -> Tensor:
+    return PIXEL_GAIN * pictures + DETAIL_GAIN * (pictures - smooth(pictures))

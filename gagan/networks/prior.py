@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 MAX_HIDDEN = 384
 VALUES_PER_WEIGHT = 1.5  # A small set gets a small flow, which cannot learn its photos by heart.
+BORROWED_VECTORS = 32
 BLOCKS, TIME_FEATURES, SOLVER_STEPS = 2, 8, 8
 
 
@@ -30,9 +31,16 @@ class Prior(nn.Module):
         self.enter.weight.data[:, len(mean) :] *= 0.1  # Or the clock drowns a short vector at first.
 
     @classmethod
-    def gaussian(cls, vectors: Tensor) -> "Prior":
-        """The Gaussian of (N, d) vectors of about unit variance, ready to be trained on them."""
+    def gaussian(cls, vectors: Tensor, like: "Prior | None" = None) -> "Prior":
+        """The Gaussian of (N, d) vectors of about unit variance, ready to be trained on them.
+
+        `like` supplies the directions that a few vectors cannot span.
+        """
         covariance = vectors.T.cov() + 1e-3 * torch.eye(vectors.shape[1])
+        if like:
+            covariance = covariance.lerp(
+                like.covariance(), BORROWED_VECTORS / (BORROWED_VECTORS + len(vectors))
+            )
         hidden = int(math.sqrt(vectors.numel() / VALUES_PER_WEIGHT / (3 * BLOCKS + 1)))
         return cls(vectors.mean(0), torch.linalg.cholesky(covariance), min(max(hidden, 8), MAX_HIDDEN))
 
@@ -50,7 +58,7 @@ class Prior(nn.Module):
 
     def loss(self, vectors: Tensor) -> Tensor:
         data = torch.linalg.solve_triangular(self.factor, (vectors - self.mean).T, upper=False).T
-        noise, time = torch.randn(data.shape).to(data), (0.8 * torch.randn(len(data), 1)).sigmoid().to(data)
+        noise, time = torch.randn_like(data), (0.8 * torch.randn_like(data[:, :1])).sigmoid()
         return F.mse_loss(self.velocity(noise.lerp(data, time), time), data - noise)
 
     @torch.no_grad()

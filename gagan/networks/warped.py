@@ -4,6 +4,8 @@ The warp carries the geometry, so landmarks are obeyed from the first step and t
 the head. No layer mixes the pictures of a batch.
 """
 
+import re
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -12,13 +14,14 @@ from gagan.geometry.mesh import Mesh
 from gagan.geometry.shape_model import ShapeModel
 from gagan.geometry.warp import Warp, pixel_centres, sample
 from gagan.networks.appearance import LinearAppearance
+from gagan.networks.attention import TransformerBlock
 from gagan.networks.filters import smooth
 from gagan.networks.generator import Architecture, Generator
 
 PAINT_CHANNELS = {8: 192, 16: 112, 32: 64, 64: 48}
 FINISH_CHANNELS = {8: 64, 16: 64, 32: 48, 64: 32, 128: 24}
 SEED_CHANNELS = 64
-STYLE = 256
+STYLE, REFINER = 256, 512
 SHAPE_GAIN = 0.5  # The code has the larger say, so that the person outlasts a change of shape.
 DISPLACEMENT_GAIN = 16
 
@@ -52,21 +55,48 @@ class WarpedGenerator(Generator):
         self.to_pixels = nn.Conv2d(fine, 3 * 4, 3, padding=1)
         nn.init.zeros_(self.to_pixels.weight)
 
+        # Each extra layer starts by adding nothing, so a trained generator can grow.
+        extra, at_8, at_16 = range(architecture.depth), scaled(PAINT_CHANNELS[8]), scaled(PAINT_CHANNELS[16])
+        self.refiners = nn.ModuleList(_refiner(inputs, scaled(REFINER), code) for _ in extra)
+        self.attention = nn.ModuleList(TransformerBlock(at_8, 4, 3 * at_8) for _ in extra)
+        self.repainters = nn.ModuleList(StyledBlock(at_16, inputs + style) for _ in extra if size > 32)
+        for name, layer in self.named_modules():
+            if re.fullmatch(r"refiners.*\.last|attention.*\.(proj|fc2)|repainters.*\.second", name):
+                for weight in layer.parameters():
+                    nn.init.zeros_(weight)
+
+    def matrices(self) -> list[Tensor]:
+        """The weights that mix many channels into many."""
+        layers = [layer for layer in self.modules() if isinstance(layer, nn.Conv2d)]
+        extras = [*self.refiners.modules(), *self.attention.modules()]
+        weights = [layer.weight for layer in layers + extras if isinstance(layer, nn.Conv2d | nn.Linear)]
+        return [weight for weight in weights if min(weight.shape[:2]) >= 16]
+
     def forward(self, appearance: Tensor, parameters: Tensor, shapes: Tensor) -> Tensor:
         deformations = parameters[:, : self.deformations]
         inputs = torch.cat([appearance, SHAPE_GAIN * deformations], 1)
+        code = appearance
+        for refiner in self.refiners:
+            code = code + refiner(inputs)
+            inputs = torch.cat([code, SHAPE_GAIN * deformations], 1)
         style = torch.cat([inputs, self.mapping(inputs)], 1)
-        sketch = self.linear.sketch(appearance, deformations)
+        sketch = self.linear.sketch(code, deformations)
 
         x = _channels_last(self.seed(inputs).unflatten(1, (-1, 8, 8)))
         for canvas, painter in zip(self.canvases, self.painters, strict=True):
             x = painter(canvas(x, sketch, appearance), style)
+            if x.shape[-1] == 8:
+                for block in self.attention:
+                    x = block(x.flatten(2).mT).mT.unflatten(2, (8, 8))
+            elif x.shape[-1] == 16:
+                for block in self.repainters:
+                    x = block(x, style)
         x = self.fine_canvas(x, sketch, appearance)
 
         with torch.autocast(shapes.device.type, enabled=False):  # bfloat16 cannot address a pixel.
             grid, _ = self.warp.inverse_grid(shapes)
             x, sketch = _channels_last(sample(x, grid)), sample(sketch, grid)
-        displacement = DISPLACEMENT_GAIN * (grid - pixel_centres(self.warp.size).to(grid)).movedim(-1, 1)
+        displacement = DISPLACEMENT_GAIN * (grid - pixel_centres(self.warp.size, grid.device)).movedim(-1, 1)
 
         coarse = self.finish_coarse(self.enter_coarse(torch.cat([x, displacement], 1)), style)
         x = self.finish_fine(x + _resized(self.leave_coarse(coarse), x.shape[-1]), style)
@@ -117,6 +147,14 @@ class StyledBlock(nn.Module):
         first, second = (1 + self.gains(style).tanh())[..., None, None].chunk(2, 1)
         hidden = F.leaky_relu(self.first(x * first), 0.2, inplace=True)
         return x + self.second(hidden * second)
+
+
+def _refiner(inputs: int, hidden: int, code: int) -> nn.Module:
+    """Corrects the linear code, which has no way to say that glasses are either on or off."""
+    layers = [nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, hidden), nn.SiLU()]
+    network = nn.Sequential(*layers)
+    network.add_module("last", nn.Linear(hidden, code))
+    return network
 
 
 def _channels_last(x: Tensor) -> Tensor:

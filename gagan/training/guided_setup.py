@@ -4,10 +4,8 @@ from collections.abc import Iterable
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
-from tqdm import tqdm
+from torch import Tensor, nn
 
-from gagan.geometry.framing import Framing
 from gagan.geometry.mesh import Mesh, open_shape
 from gagan.geometry.procrustes import align
 from gagan.geometry.shape_model import ShapeModel
@@ -17,6 +15,8 @@ from gagan.networks.appearance import LinearAppearance, describe
 from gagan.networks.backbone import Backbone
 from gagan.networks.generator import Architecture
 from gagan.networks.prior import Prior
+from gagan.networks.warped import WarpedGenerator
+from gagan.progress import progress
 from gagan.training.examples import Examples
 from gagan.training.settings import Settings
 
@@ -36,44 +36,80 @@ def importance_map(warp: Warp) -> Tensor:
     return importance / importance.mean()
 
 
+class Encoder(nn.Module):
+    """Pictures and their shapes to appearance codes, differentiably."""
+
+    def __init__(self, model: Model, backbone: Backbone | None):
+        super().__init__()
+        self.warp = Warp(model.mesh, DESCRIPTION_SIZE)
+        self.borrowed = model, backbone  # In a tuple, they are not stored with this module too.
+
+    def forward(self, pictures: Tensor, shapes: Tensor) -> Tensor:
+        model, backbone = self.borrowed
+        assert isinstance(model.generator, WarpedGenerator)
+        descriptions = _described(self.warp, backbone, pictures, shapes)
+        with torch.autocast(shapes.device.type, enabled=False):
+            deformations = model.shape_model.encode(shapes)[:, : model.shape_model.deformations]
+            return model.generator.linear.encode(descriptions, deformations)
+
+
 @torch.no_grad()
-def fit_model(
-    examples: Examples, settings: Settings, framing: Framing, device: torch.device
-) -> tuple[Model, Tensor]:
+def fit_model(examples: Examples, settings: Settings, backbone: Backbone | None) -> tuple[Model, Tensor]:
     """A model with an untrained generator, and each example's appearance code."""
-    shape_model = ShapeModel.fit(examples.shapes, settings.shape_components)
-    aligned = align(examples.shapes, shape_model.mean)
+    shapes = examples.shapes.cpu()
+    shape_model = ShapeModel.fit(shapes, settings.shape_components)
+    aligned = align(shapes, shape_model.mean)
     mesh = Mesh.build(open_shape(aligned))
-    parameters = shape_model.encode(examples.shapes)
+    parameters = shape_model.encode(shapes)
     deformations = parameters[:, : shape_model.deformations]
-    backbone = Backbone.pretrained().to(device) if settings.pretrained else None
     warp = Warp(mesh, DESCRIPTION_SIZE)
     importance = importance_map(warp) * _steadiness(mesh, aligned)[warp.triangle]
-    warp.to(device)
+    warp.to(examples.device)
 
     def described(indices: Tensor) -> Tensor:
-        views = warp.to_canonical(*examples.load(indices, device))
-        return describe(views, backbone(views) if backbone else []).cpu()
-
-    def chunks(indices: Tensor, label: str) -> Iterable[Tensor]:
-        return tqdm(indices.split(CHUNK), label, leave=False, disable=None) if len(indices) else []
+        batch = examples.load(indices)
+        return _described(warp, backbone, batch.pictures, batch.shapes).cpu()
 
     chosen, rest = torch.randperm(len(examples)).tensor_split([FITTING_EXAMPLES])
-    descriptions = torch.cat([described(chunk) for chunk in chunks(chosen, "Fitting appearance")])
+    descriptions = torch.cat([described(chunk) for chunk in _chunks(chosen, "Fitting appearance")])
     components = min(settings.appearance_components, len(chosen) // 2)
     linear = LinearAppearance(descriptions.shape[1], components, shape_model.deformations)
     linear.fit(descriptions, deformations[chosen], importance)
 
     codes = torch.empty(len(examples), components)
     codes[chosen] = linear.encode(descriptions, deformations[chosen])
-    for chunk in chunks(rest, "Encoding the rest"):
+    for chunk in _chunks(rest, "Encoding the rest"):
         codes[chunk] = linear.encode(described(chunk), deformations[chunk])
 
-    architecture = Architecture("warped", settings.size, components, settings.width, descriptions.shape[1])
+    architecture = Architecture(
+        "warped", settings.size, components, settings.width, descriptions.shape[1], settings.depth
+    )
     prior = Prior.gaussian(torch.cat([parameters, codes], 1))
-    model = Model(architecture, framing, shape_model, mesh.cpu(), prior)
+    model = Model(architecture, examples.photos.framing, shape_model, mesh.cpu(), prior)
     model.generator.get_submodule("linear").load_state_dict(linear.state_dict())
     return model, codes
+
+
+@torch.no_grad()
+def adapt_model(model: Model, examples: Examples, backbone: Backbone | None) -> tuple[Model, Tensor]:
+    """The model with a prior for new examples, and their codes. Its sliders keep their meaning."""
+    encoder = Encoder(model, backbone).to(examples.device)
+    model.to(examples.device)
+    batches = map(examples.load, _chunks(torch.arange(len(examples)), "Encoding photos"))
+    codes = torch.cat([encoder(batch.pictures, batch.shapes) for batch in batches])
+    vectors = torch.cat([model.shape_model.encode(examples.shapes), codes], 1)
+    model.prior = Prior.gaussian(vectors.cpu(), like=model.prior.cpu())
+    return model, codes
+
+
+def _described(warp: Warp, backbone: Backbone | None, pictures: Tensor, shapes: Tensor) -> Tensor:
+    with torch.autocast(shapes.device.type, enabled=False):
+        views = warp.to_canonical(pictures, shapes)
+    return describe(views, backbone(views) if backbone else [])
+
+
+def _chunks(indices: Tensor, label: str) -> Iterable[Tensor]:
+    return progress(indices.split(CHUNK), label) if len(indices) else []
 
 
 def _steadiness(mesh: Mesh, aligned: Tensor) -> Tensor:

@@ -9,19 +9,17 @@ from pathlib import Path
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from tqdm import tqdm
 
-from gagan.data.prepared import prepare
-from gagan.errors import InputError
 from gagan.geometry.framing import Framing
 from gagan.geometry.procrustes import generalised_procrustes, roll
 from gagan.geometry.warp import pixel_centres, sample
 from gagan.networks.filters import smooth
 from gagan.networks.landmarks import FRAMING, INPUT_SIZE, LandmarkNetwork
-from gagan.training.examples import Examples
-from gagan.training.loop import BAR
-from gagan.training.muon import Muon
-from gagan.training.run import MIN_PHOTOS, Budget
+from gagan.preparing.prepare import prepare
+from gagan.progress import share_bar
+from gagan.training.examples import Examples, check_enough
+from gagan.training.muon import Muon, other_weights
+from gagan.training.plan import Budget
 
 STORED_FRAMING, STORED_SIZE = Framing(extent=0.48, centre_y=0.5), 144  # With room to turn and zoom.
 BATCH, RATE = 48, 4e-3
@@ -41,25 +39,20 @@ def train_landmarks(
     """The trained network, and how long it trained on how many photos."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        examples = Examples(prepare(sources, Path(folder), STORED_FRAMING, STORED_SIZE, exclude))
-        if len(examples.photos) < MIN_PHOTOS:
-            raise InputError(
-                f"Training needs at least {MIN_PHOTOS} usable photos, and has {len(examples.photos)}."
-            )
-        network = LandmarkNetwork(FRAMING.place(generalised_procrustes(examples.shapes)[1]))
+        photos = prepare(sources, Path(folder), STORED_FRAMING, STORED_SIZE, exclude)
+        check_enough(photos)
+        examples = Examples(photos, device)
+        network = LandmarkNetwork(FRAMING.place(generalised_procrustes(examples.shapes.cpu())[1]))
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         kernels = [layer.weight for layer in network.modules() if isinstance(layer, nn.Conv2d)][1:-1]
-        others = [
-            tensor for tensor in network.parameters() if not any(tensor is kernel for kernel in kernels)
-        ]
+        others = other_weights(network, list(kernels))
         optimisers = [Muon(kernels, RATE, momentum=0.9, weight_decay=0.05), torch.optim.Adam(others, RATE)]
 
         step, spent, started = 0, 0.0, time.perf_counter()
-        with tqdm(desc=f"Training on {device}", total=1, bar_format=BAR, mininterval=2) as bar:
+        with share_bar(f"Training on {device}") as bar:
             while spent < 1 and not should_stop():
-                pictures, shapes = _cropped(
-                    *examples.load(examples.batch(step, BATCH, seed), device), network.mean
-                )
+                batch = examples.batch(step, BATCH, seed)
+                pictures, shapes = _cropped(batch.pictures, batch.shapes, network.mean)
                 loss = (network(_degraded(pictures)) - shapes).norm(dim=-1).mean()
                 network.zero_grad()
                 loss.backward()

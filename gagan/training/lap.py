@@ -23,7 +23,7 @@ class Variants:
 def perturb(shapes: Tensor, shape_model: ShapeModel, count: int, deviation: float) -> Tensor:
     """(B, count, m, 2): shapes (B, m, 2) with Gaussian noise on their normalised parameters."""
     parameters = shape_model.encode(shapes)[:, None].expand(-1, count, -1)
-    return shape_model.decode(parameters + deviation * torch.randn(parameters.shape).to(shapes))
+    return shape_model.decode(parameters + deviation * torch.randn(parameters.shape, device=shapes.device))
 
 
 def draw_variants(

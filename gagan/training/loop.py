@@ -1,41 +1,30 @@
 """The training loop."""
 
 import time
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from gagan import model_file
 from gagan.data.prepared import PreparedSet
-from gagan.hardware import choose_device
-from gagan.networks.backbone import Backbone
+from gagan.errors import InputError
+from gagan.hardware import choose_device, is_out_of_memory
+from gagan.progress import share_bar
+from gagan.training import ranks
 from gagan.training.examples import Examples
-from gagan.training.progress import draw_losses, draw_samples
-from gagan.training.run import Budget, Plan, Run
-from gagan.training.state import METHODS, State
+from gagan.training.monitor import LossLog, draw_losses, draw_samples
+from gagan.training.plan import Budget, Plan
+from gagan.training.replay import Stepper, stepper_for
+from gagan.training.run import Run
+from gagan.training.state import State
 
 LOG_STEPS = 25
-CHECKPOINT_SECONDS = 180
-FIRST_CHECKPOINT_SECONDS = 30
+FIRST_CHECKPOINT_SECONDS = 15
 RAMP_STEPS = 20
 FINAL_RATE = 0.05
-BAR = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
-
-
-def create_run(
-    folder: Path, sources: Sequence[Path], plan: Plan, *, exclude: Sequence[str] = (), force: bool = False
-) -> Run:
-    if plan.settings.pretrained:
-        Backbone.pretrained()  # If it cannot be had, say so before there is a run to replace.
-    run = Run(folder)
-    run.create(plan, METHODS[plan.settings.method].framing, sources, exclude, force=force)
-    return run
 
 
 def train(
@@ -43,69 +32,104 @@ def train(
     device: str | torch.device = "auto",
     budget: Budget | None = None,
     should_stop: Callable[[], bool] = lambda: False,
+    changes: Mapping[str, str] | None = None,
 ) -> State:
-    """Train until the budget is spent or `should_stop`, from the last checkpoint if there is one."""
-    plan, place = run.read_plan(), choose_device(device)
-    with run.lock(), torch.random.fork_rng(devices=[]):
-        if budget:
-            plan = replace(plan, budget=budget)
+    """Train until the budget is spent or a stop is asked for, from the last checkpoint if there is one."""
+    with ExitStack() as stack:
+        place = stack.enter_context(ranks.joined(choose_device(device)))
+        stack.enter_context(torch.random.fork_rng([place] if place.type == "cuda" else []))
+        stack.enter_context(_advice_on_memory(run))
+        torch.backends.cudnn.benchmark = True
+        if ranks.rank() == 0:
+            plan = run.read_plan().resumed(budget, changes or {})
+            stack.enter_context(run.lock())
             run.write_plan(plan)
-        examples = Examples(PreparedSet(run.data_folder))
-        _seed(plan.seed, 0)
-        if run.state_file.exists():
-            state = State.restore(run.state_file, plan, examples, place)
-        else:
-            state = State.begin(plan, examples, place)
-        run.forget_after(state.step)
-
-        losses: dict[str, list[Tensor]] = defaultdict(list)
-        next_checkpoint = state.seconds + FIRST_CHECKPOINT_SECONDS
-        spent = plan.budget.spent(state.step, state.seconds)
-        with tqdm(
-            desc=f"Training on {place}", total=1, initial=min(spent, 1), bar_format=BAR, mininterval=2
-        ) as bar:
-            while spent < 1 and not should_stop():
-                for name, loss in _take_step(state, plan, spent).items():
-                    losses[name].append(loss.detach())
-                spent = plan.budget.spent(state.step, state.seconds)
-                bar.update(min(spent, 1) - bar.n)
-                if state.step % LOG_STEPS == 0 or spent >= 1:
-                    means = {name: float(torch.stack(values).mean()) for name, values in losses.items()}
-                    losses.clear()
-                    if not np.isfinite(list(means.values())).all():
-                        break  # The checkpoint below refuses such weights, and says so.
-                    run.log({"step": state.step, "seconds": round(state.seconds, 1), **means})
-                    bar.set_postfix(step=state.step, refresh=False)
-                if state.seconds >= next_checkpoint:
-                    _checkpoint(run, state)
-                    next_checkpoint = state.seconds + CHECKPOINT_SECONDS
-        _checkpoint(run, state)
+            if not run.state_file.exists():
+                _begin(run, plan, place)
+        ranks.from_first(0)  # All ranks start from the file, and so start equal.
+        plan = run.read_plan()
+        state = State.restore(run.state_file, plan, Examples(PreparedSet(run.data_folder), place))
+        _train(run, plan, state, lambda: should_stop() or run.stop_file.exists())
     return state
 
 
-def _take_step(state: State, plan: Plan, spent: float) -> dict[str, Tensor]:
-    started, method, settings = time.perf_counter(), state.method, plan.settings
-    _seed(plan.seed, 1 + state.step)
+def _begin(run: Run, plan: Plan, device: torch.device) -> None:
+    _seed(plan.seed, 0, device)
+    start = model_file.load(run.start_file, "cpu") if run.start_file.exists() else None
+    _checkpoint(run, State.begin(plan, Examples(PreparedSet(run.data_folder), device), start))
+
+
+def _train(run: Run, plan: Plan, state: State, should_stop: Callable[[], bool]) -> None:
+    method, writes = state.method, ranks.rank() == 0
+    if plan.settings.compile:
+        method.compile_networks()
+    stepper, spent = stepper_for(method), plan.budget.spent(state.step, state.seconds)
+    interval, saved_at = min(FIRST_CHECKPOINT_SECONDS, plan.settings.checkpoint_seconds), state.seconds
+    [stopping] = ranks.from_first(should_stop())
+    with (
+        closing(LossLog(run if writes else None, state.step)) as log,
+        share_bar(f"Training on {method.device}", spent, shown=writes) as bar,
+    ):
+        while spent < 1 and not stopping:
+            started, terms = time.perf_counter(), method.terms(state.step)
+            is_timed = not stepper.is_rehearsing(terms)
+            log.add(_take_step(state, stepper, plan, spent))
+            if state.step % LOG_STEPS == 0:
+                log.write(state.step, state.seconds)  # Here alone the CPU waits for a GPU.
+            seconds = state.seconds + is_timed * (time.perf_counter() - started)
+            state.seconds, stopping = ranks.from_first(seconds, should_stop())
+            spent = plan.budget.spent(state.step, state.seconds)
+            bar.set_postfix(step=state.step, refresh=False)
+            bar.update(min(spent, 1) - bar.n)
+            if writes and state.seconds >= saved_at + interval:
+                _checkpoint(run, state)
+                interval, saved_at = min(2 * interval, plan.settings.checkpoint_seconds), state.seconds
+        log.write(state.step, state.seconds)
+    if writes:
+        _checkpoint(run, state)
+
+
+def _take_step(state: State, stepper: Stepper, plan: Plan, spent: float) -> dict[str, Tensor]:
+    method, settings = state.method, plan.settings
+    number = state.step * ranks.count() + ranks.rank()
+    _seed(plan.seed, 1 + number, method.device)
+    scale = 1.0
     if settings.decay_share:
         scale = min((state.step + 1) / RAMP_STEPS, 1, FINAL_RATE + (1 - spent) / settings.decay_share)
-        for optimiser in method.optimisers:
-            optimiser.param_groups[0]["lr"] = scale * optimiser.defaults["lr"]
-    method.zero_grad()
-    losses = method.step(method.examples.batch(state.step, settings.batch, plan.seed), state.step)
+    method.scale_rates(scale)
+    losses = stepper(method.examples.batch(number, settings.batch, plan.seed), method.terms(state.step))
     state.update_average()
     state.step += 1
-    state.seconds += time.perf_counter() - started
     return losses
 
 
-def _seed(seed: int, stream: int) -> None:
-    """Each step has its own stream, drawn on the CPU, so a checkpoint needs no random state."""
-    torch.default_generator.manual_seed(int(np.random.SeedSequence([seed, stream]).generate_state(1)[0]))
+def _seed(seed: int, stream: int, device: torch.device) -> None:
+    """Each step has its own stream, so a checkpoint needs no random state."""
+    value = int(np.random.SeedSequence([seed, stream]).generate_state(1)[0])
+    torch.default_generator.manual_seed(value)
+    if device.type != "cpu":
+        torch.get_device_module(device).manual_seed(value)
 
 
 def _checkpoint(run: Run, state: State) -> None:
     state.save(run.state_file)
     model = state.finished_model()
-    model_file.save(model, run.model_file)
+    for path in (run.model_file, run.checkpoint_file(state.step)):
+        model_file.save(model, path)
+    run.thin_checkpoints()
     draw_samples(run, model, state.step)
     draw_losses(run)
+
+
+@contextmanager
+def _advice_on_memory(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise
+        smaller = max(1, run.read_plan().settings.batch // 2)
+        raise InputError(
+            f"Training ran out of memory, and any checkpoint is kept: resume with --set batch={smaller}, "
+            "or start a run with a smaller size."
+        ) from error

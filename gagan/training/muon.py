@@ -3,10 +3,11 @@
 torch's own takes no convolution kernels, and works in bfloat16, which most CPUs only emulate.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 ADAM_RMS = 0.2  # Steps are scaled to the size of Adam's, so that both can share a rate.
@@ -19,26 +20,37 @@ class Muon(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            for weight in group["params"]:
-                average = self.state[weight].setdefault("average", torch.zeros_like(weight))
-                average.lerp_(weight.grad, 1 - group["momentum"])
-                matrix = weight.grad.lerp(average, group["momentum"]).flatten(1)
-                rate = group["lr"] * ADAM_RMS * max(matrix.shape) ** 0.5
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(orthogonalised(matrix).reshape(weight.shape), alpha=rate)
+        [group] = self.param_groups
+        alike = defaultdict(list)
+        for weight in group["params"]:
+            average = self.state[weight].setdefault("average", torch.zeros_like(weight))
+            average.lerp_(weight.grad, 1 - group["momentum"])
+            alike[weight.shape].append((weight, weight.grad.lerp(average, group["momentum"]).flatten(1)))
+        kept = 1 - group["lr"] * group["weight_decay"]
+        for pairs in alike.values():
+            weights, matrices = zip(*pairs, strict=True)
+            rate = group["lr"] * (ADAM_RMS * max(matrices[0].shape) ** 0.5)
+            for weight, change in zip(weights, rate * orthogonalised(torch.stack(matrices)), strict=True):
+                weight.mul_(kept).sub_(change.reshape(weight.shape))
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """The matrix with its singular values pushed to about 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
+def other_weights(network: nn.Module, matrices: list[Tensor]) -> list[Tensor]:
+    """Those that Muon leaves to Adam."""
+    return [weight for weight in network.parameters() if not any(weight is matrix for matrix in matrices)]
+
+
+def orthogonalised(matrices: Tensor) -> Tensor:
+    """Matrices (B, rows, columns) with their singular values pushed to about 1."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalised(matrices.mT).mT
     a, b, c = NEWTON_SCHULZ
-    matrix = matrix / (matrix.norm() + 1e-12)
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     # Iterating on the small Gram matrix touches the wide one only twice.
-    gram = matrix @ matrix.T
-    transform = identity = torch.eye(len(gram), device=gram.device)
-    for _ in range(5):
-        factor = torch.addmm(a * identity + b * gram, gram, gram, alpha=c)
-        transform, gram = factor @ transform, factor @ gram @ factor
-    return transform @ matrix
+    gram = matrices @ matrices.mT
+    diagonal, transform = a * torch.eye(gram.shape[1], device=gram.device), None
+    for remaining in reversed(range(5)):
+        factor = torch.baddbmm(diagonal.add(gram, alpha=b), gram, gram, alpha=c)
+        transform = factor if transform is None else factor @ transform
+        if remaining:
+            gram = factor @ gram @ factor
+    return transform @ matrices

@@ -1,55 +1,24 @@
 """A run folder: its plan, its data, its latest state, and what it shows of its progress."""
 
 import json
-import math
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import psutil
 from filelock import FileLock, Timeout
 
-from gagan.data.prepared import prepare
-from gagan.defaults import DEFAULT_MINUTES
 from gagan.errors import InputError
 from gagan.files import Format, replacing
-from gagan.geometry.framing import Framing
 from gagan.model_file import RUN_MODEL
+from gagan.training.plan import Budget, Plan
 from gagan.training.settings import Settings
 
-RUN_FORMAT = Format("run", version=1)
-MIN_PHOTOS = 16
-
-
-@dataclass(frozen=True)
-class Budget:
-    """The whole run's length. It ends at whichever limit comes first."""
-
-    minutes: float | None = None
-    steps: int | None = None
-
-    def __post_init__(self) -> None:
-        if any(limit is not None and not 0 < limit < math.inf for limit in (self.minutes, self.steps)):
-            raise InputError("Minutes and steps must be more than 0.")
-
-    def spent(self, step: int, seconds: float) -> float:
-        """The share that is used up."""
-        minutes = self.minutes or (math.inf if self.steps else DEFAULT_MINUTES)
-        return max(step / (self.steps or math.inf), seconds / 60 / minutes)
-
-
-@dataclass(frozen=True)
-class Plan:
-    settings: Settings
-    budget: Budget
-    seed: int = 0
-    credits: str = ""
-
-    def __post_init__(self) -> None:
-        if self.seed < 0:
-            raise InputError("A seed must be 0 or more.")
+RUN_FORMAT = Format("run", version=2)
+KEPT_CHECKPOINTS = 10
 
 
 class Run:
@@ -57,36 +26,11 @@ class Run:
         self.folder = folder
         self.plan_file, self.metrics_file = folder / "run.json", folder / "metrics.jsonl"
         self.state_file, self.model_file = folder / "state.safetensors", folder / RUN_MODEL
+        self.start_file, self.checkpoints_folder = folder / "start.safetensors", folder / "checkpoints"
         self.data_folder, self.samples_folder = folder / "data", folder / "samples"
-        self.losses_file = folder / "losses.png"
-
-    def create(
-        self, plan: Plan, framing: Framing, sources: Sequence[Path], exclude: Sequence[str], *, force: bool
-    ) -> None:
-        """Prepare the data and write the plan. An earlier run is replaced only once that has worked."""
-        if any(source.resolve().is_relative_to(self.folder.resolve()) for source in sources):
-            raise InputError(f"The training data is inside {self.folder}: choose another folder for the run.")
-        if self.plan_file.exists():
-            if not force:
-                raise InputError(
-                    f"{self.folder} already holds a run: use --resume, or --force to replace it."
-                )
-        elif self.folder.exists() and any(not path.name.startswith(".") for path in self.folder.iterdir()):
-            raise InputError(f"{self.folder} holds files that are not a run's: choose an empty folder.")
-        scratch = self.folder / ".partial-data"
-        with self.lock():
-            try:
-                count = len(prepare(sources, scratch, framing, plan.settings.size, exclude))
-                if count < MIN_PHOTOS:
-                    raise InputError(f"Training needs at least {MIN_PHOTOS} usable photos, and has {count}.")
-                for file in (self.state_file, self.model_file, self.metrics_file, self.losses_file):
-                    file.unlink(missing_ok=True)
-                for folder in (self.data_folder, self.samples_folder):
-                    shutil.rmtree(folder, ignore_errors=True)
-                self.write_plan(plan)
-                scratch.rename(self.data_folder)
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
+        self.losses_file, self.board_folder = folder / "losses.png", folder / "tensorboard"
+        self.log_file = folder / "train.log"  # Of a process that the page started.
+        self.stop_file, self._process_file = folder / ".stop", folder / ".process"
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -94,9 +38,37 @@ class Run:
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(self.folder / ".lock", blocking=False):
+                for leftover in list(self.folder.rglob(".partial-*")):  # Of a process that was killed.
+                    shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
+                if (trainer := self.process()) not in (
+                    psutil.Process(),
+                    psutil.Process().parent(),
+                ) or not trainer:
+                    self.belongs_to(psutil.Process())
                 yield
         except Timeout:
             raise InputError(f"Another process is training {self.folder}.") from None
+
+    def belongs_to(self, process: psutil.Process) -> None:
+        """Record the trainer. A request to stop was meant for the one before."""
+        self.stop_file.unlink(missing_ok=True)
+        self._process_file.write_text(f"{process.pid} {process.create_time()}", encoding="utf-8")
+
+    def process(self) -> psutil.Process | None:
+        """The trainer, while it lives. Its time of birth tells it from a later process with its id."""
+        try:
+            pid, born = self._process_file.read_text(encoding="utf-8").split()
+            process = psutil.Process(int(pid))
+            alive = abs(process.create_time() - float(born)) < 2 and process.status() != psutil.STATUS_ZOMBIE
+        except (OSError, ValueError, psutil.Error):
+            return None
+        return process if alive else None
+
+    def clear(self) -> None:
+        for file in (self.state_file, self.model_file, self.start_file, self.metrics_file, self.losses_file):
+            file.unlink(missing_ok=True)
+        for folder in (self.data_folder, self.samples_folder, self.checkpoints_folder, self.board_folder):
+            shutil.rmtree(folder, ignore_errors=True)
 
     def read_plan(self) -> Plan:
         stored = RUN_FORMAT.read(self.plan_file)
@@ -121,3 +93,20 @@ class Run:
         lines = [json.dumps(row) + "\n" for row in self.metrics() if row["step"] <= step]
         with replacing(self.metrics_file) as scratch:
             scratch.write_text("".join(lines), encoding="utf-8")
+
+    def checkpoint_file(self, step: int) -> Path:
+        return self.checkpoints_folder / f"{step:07d}.safetensors"
+
+    def sample_file(self, step: int) -> Path:
+        return self.samples_folder / f"{step:07d}.jpg"
+
+    def checkpoints(self) -> list[int]:
+        """The steps whose models are kept."""
+        files = self.checkpoints_folder.glob("*.safetensors")
+        return sorted(int(path.stem) for path in files if path.stem.isdecimal())
+
+    def thin_checkpoints(self) -> None:
+        """Keep the first, the last, and an even spread between them."""
+        while len(steps := self.checkpoints()) > KEPT_CHECKPOINTS:
+            _, crowded = min((steps[k + 1] - steps[k - 1], steps[k]) for k in range(1, len(steps) - 1))
+            self.checkpoint_file(crowded).unlink()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from gagan.errors import InputError
-from gagan.networks.generator import MAX_APPEARANCE_COMPONENTS, MAX_WIDTH, SIZES
+from gagan.networks.generator import MAX_APPEARANCE_COMPONENTS, MAX_DEPTH, MAX_WIDTH, SIZES
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Settings:
     method: str = "guided"
     size: int = 128
     width: float = 1.0
+    depth: int = 0
     shape_components: int = 50
     appearance_components: int = 128
     batch: int = 8
@@ -27,7 +28,11 @@ class Settings:
     lap_mirror_share: float = 0.2
     lap_perturbations: int = 2
     lap_deviation: float = 0.5
-    # These concern the guided method only.
+    checkpoint_seconds: float = 120
+    compile: bool = False
+    # These concern the guided and polishing methods only.
+    augment: float = 0.0
+    code_weight: float = 0.0
     lap_interval: int = 4
     pretrained: bool = True
     pixel_weight: float = 0.25
@@ -63,9 +68,15 @@ class Settings:
         return replace(self, **values)
 
 
-CHOICES: dict[str, tuple[str | int, ...]] = {"method": ("guided", "paper"), "size": SIZES}
+BASELINES = ("shape-cgan", "p-cgan", "heatmap-cgan", "dcgan", "wgan")
+CHOICES: dict[str, tuple[str | int, ...]] = {
+    "method": ("guided", "polish", "paper", *BASELINES),
+    "size": SIZES,
+}
 RANGES = {
     "width": (0.01, MAX_WIDTH),
+    "depth": (0, MAX_DEPTH),
+    "augment": (0, 1),
     "shape_components": (5, 2000),
     "appearance_components": (1, MAX_APPEARANCE_COMPONENTS),
     "batch": (1, 4096),
@@ -76,20 +87,42 @@ RANGES = {
     "code_noise": (0, 1),
 }
 
+PAPER = Settings(
+    method="paper",
+    size=64,
+    appearance_components=50,
+    batch=32,
+    generator_rate=1e-3,
+    discriminator_rate=2e-4,
+    decay_share=0,
+    average_steps=1,
+    lap_weight=2.5,
+    lap_mirror_share=1,
+    lap_deviation=0.3,
+    pretrained=False,
+)
 PRESETS = {
     "default": Settings(),
-    "paper": Settings(
-        method="paper",
-        size=64,
-        appearance_components=50,
-        batch=32,
-        generator_rate=1e-3,
-        discriminator_rate=2e-4,
-        decay_share=0,
-        average_steps=1,
-        lap_weight=2.5,
-        lap_mirror_share=1,
-        lap_deviation=0.3,
-        pretrained=False,
+    "polish": Settings(
+        method="polish",
+        depth=1,
+        batch=64,
+        generator_rate=6e-4,
+        discriminator_rate=1e-3,
+        average_steps=1000,
+        lap_weight=4,
+        lap_deviation=0.7,
+        augment=1,
+        code_weight=1,
+        adversarial_weight=1,
+        warm_up_steps=100,
+    ),
+    "paper": PAPER,
+    "shape-cgan": replace(PAPER, method="shape-cgan"),
+    "p-cgan": replace(PAPER, method="p-cgan"),
+    "heatmap-cgan": replace(PAPER, method="heatmap-cgan"),
+    "dcgan": replace(PAPER, method="dcgan", appearance_components=100, generator_rate=2e-4),
+    "wgan": replace(
+        PAPER, method="wgan", appearance_components=100, generator_rate=5e-5, discriminator_rate=5e-5
     ),
 }

@@ -13,14 +13,34 @@ from gagan import model_file
 from gagan.errors import InputError
 from gagan.files import Format, under
 from gagan.model import Model
+from gagan.training import baselines
 from gagan.training.examples import Examples
 from gagan.training.guided import GuidedMethod
 from gagan.training.method import Method
 from gagan.training.paper import PaperMethod
-from gagan.training.run import Plan
+from gagan.training.plan import Plan
+from gagan.training.polish import PolishMethod
+from gagan.training.starting import grown
 
-STATE_FORMAT = Format("training state", version=1)
-METHODS: dict[str, type[Method]] = {"guided": GuidedMethod, "paper": PaperMethod}
+STATE_FORMAT = Format("training state", version=2)
+METHODS: dict[str, type[Method]] = {
+    "guided": GuidedMethod,
+    "polish": PolishMethod,
+    "paper": PaperMethod,
+    "shape-cgan": baselines.ShapeCgan,
+    "p-cgan": baselines.ParameterCgan,
+    "heatmap-cgan": baselines.HeatmapCgan,
+    "dcgan": baselines.Dcgan,
+    "wgan": baselines.Wgan,
+}
+NORM_SAMPLES = 256
+FROZEN = ("backbone.", "transformer.")  # Downloaded, and not stored.
+
+
+def diverged(step: int) -> InputError:
+    return InputError(
+        f"Training diverged by step {step}, and the last good checkpoint is kept: try lower rates."
+    )
 
 
 @dataclass
@@ -31,21 +51,28 @@ class State:
     seconds: float = 0.0
 
     @classmethod
-    def begin(cls, plan: Plan, examples: Examples, device: torch.device) -> "State":
-        method = METHODS[plan.settings.method].begin(examples, plan.settings, device)
-        model_file.check_size(method.model)
-        start = b"".join(tensor.cpu().numpy().tobytes() for tensor in method.model.state_dict().values())
-        lineage = hashlib.sha256(start).hexdigest()[:16]
-        method.model.about = {"lineage": lineage, "photos": len(examples.photos), "seed": plan.seed}
-        method.model.about |= {"credits": plan.credits, "settings": asdict(plan.settings)}
-        return cls(method, copy.deepcopy(method.model))
+    def begin(cls, plan: Plan, examples: Examples, start: Model | None = None) -> "State":
+        kind = METHODS[plan.settings.method]
+        method = kind.begin(examples, plan.settings, start and grown(start, plan.settings, kind.generator))
+        model = method.model
+        model_file.check_size(model)
+        weights = b"".join(tensor.cpu().numpy().tobytes() for tensor in model.state_dict().values())
+        credits = [str(start.about.get("credits", "")) if start else "", plan.credits]  # Terms are inherited.
+        model.about = {
+            "lineage": start.lineage if start else hashlib.sha256(weights).hexdigest()[:16],
+            "photos": len(examples.photos),
+            "seed": plan.seed,
+            "credits": " ".join(dict.fromkeys(credits)).strip(),
+            "settings": asdict(plan.settings),
+        }
+        return cls(method, copy.deepcopy(model))
 
     @classmethod
-    def restore(cls, path: Path, plan: Plan, examples: Examples, device: torch.device) -> "State":
+    def restore(cls, path: Path, plan: Plan, examples: Examples) -> "State":
         header, tensors = STATE_FORMAT.read_tensors(path)
         model = model_file.assemble(header["model"], under("method.model", tensors))
-        method = METHODS[plan.settings.method](model, examples, plan.settings, device)
-        method.load_state_dict(under("method", tensors))
+        method = METHODS[plan.settings.method](model, examples, plan.settings)
+        method.load_state_dict(method.state_dict() | under("method", tensors))
         for number, optimiser in enumerate(method.optimisers):
             weights = optimiser.param_groups[0]["params"]
             saved = {index: under(f"optimiser.{number}.{index}", tensors) for index in range(len(weights))}
@@ -56,15 +83,14 @@ class State:
         return cls(method, average, header["step"], header["seconds"])
 
     def save(self, path: Path) -> None:
-        tensors = self.method.state_dict(prefix="method.") | self.average.state_dict(prefix="average.")
+        learned = self.method.state_dict().items()
+        tensors = {f"method.{name}": value for name, value in learned if not name.startswith(FROZEN)}
+        tensors |= self.average.state_dict(prefix="average.")
         for number, optimiser in enumerate(self.method.optimisers):
             for index, parts in optimiser.state_dict()["state"].items():
                 tensors |= {f"optimiser.{number}.{index}.{name}": value for name, value in parts.items()}
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
-            raise InputError(
-                f"Training diverged by step {self.step}, and the last good checkpoint is kept: "
-                "start a run with lower rates."
-            )
+            raise diverged(self.step)
         header = {"model": model_file.describe(self.average), "step": self.step, "seconds": self.seconds}
         STATE_FORMAT.write_tensors(path, header, tensors)
 
@@ -82,9 +108,13 @@ class State:
         if norms:
             for norm in norms:
                 norm.momentum = 1.0
-            faces = [model.sample(0, index, variety=1) for index in range(256)]
-            appearance = torch.stack([face.appearance for face in faces]).to(model.device)
-            model.train()(appearance, torch.stack([face.shape for face in faces]).to(model.device))
+            components = model.shapes.components
+            noise = torch.randn(
+                NORM_SAMPLES,
+                components + model.architecture.appearance_components,
+                generator=torch.Generator().manual_seed(0),
+            ).to(model.device)
+            model.train()(noise[:, components:], model.shape_model.decode(model.prior(noise[:, :components])))
         return model.eval()
 
 

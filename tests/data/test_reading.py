@@ -6,9 +6,9 @@ from PIL import Image
 from gagan import InputError
 from gagan.data.annotations import Annotation, find_annotations
 from gagan.data.photos import open_photo
-from gagan.data.prepared import prepare
 from gagan.data.pts import format_pts, read_pts
 from gagan.geometry.framing import TIGHT, WHOLE_HEAD
+from gagan.preparing.prepare import prepare
 from tests.toy import NOSE, red_centre, write_toy_photos
 
 POINTS = [[0.5, 0.5], [9.5, 2.0], [4.5, 7.5]]

@@ -5,7 +5,7 @@ from gagan.data.pts import read_pts
 from gagan.finding.landmarker import Landmarker, save_landmarker
 from gagan.geometry.placement import Placement
 from gagan.training.landmarks import train_landmarks
-from gagan.training.run import Budget
+from gagan.training.plan import Budget
 
 
 def test_a_network_learns_another_markup(toy_photos, tmp_path):

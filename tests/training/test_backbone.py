@@ -5,8 +5,9 @@ from safetensors.torch import save_file
 import gagan
 from gagan import InputError
 from gagan.networks import backbone
-from gagan.training.loop import create_run, train
-from gagan.training.run import Budget, Plan
+from gagan.training.creation import create_run
+from gagan.training.loop import train
+from gagan.training.plan import Budget, Plan
 from tests.toy import toy_settings, write_toy_photos
 
 PLAN = Plan(toy_settings(pretrained=True, warm_up_steps=0), Budget(steps=2))

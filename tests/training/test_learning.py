@@ -2,14 +2,11 @@ import pytest
 import torch
 
 import gagan
-from gagan.data.prepared import PreparedSet
 from gagan.networks.prior import Prior
-from gagan.training.examples import Examples
-from gagan.training.loop import create_run, train
+from gagan.training.creation import create_run
+from gagan.training.loop import train
 from gagan.training.muon import orthogonalised
-from gagan.training.run import Budget, Plan
-from gagan.training.settings import PRESETS
-from gagan.training.state import METHODS
+from gagan.training.plan import Budget, Plan
 from tests.toy import NOSE, red_centre, toy_settings
 
 
@@ -39,32 +36,6 @@ def test_the_papers_generator_learns_the_shape_from_the_warp_alone(toy_photos, t
     assert any(nose_error(model) < 0.5 for model in checkpoints)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
-def test_the_discriminator_sees_only_canonical_views(toy_run, preset, monkeypatch):
-    settings, examples = toy_settings(preset, warm_up_steps=0), Examples(PreparedSet(toy_run.data_folder))
-    method = METHODS[settings.method].begin(examples, settings, torch.device("cpu"))
-    warped, seen, to_canonical = [], [], method.warp.to_canonical
-
-    def recorded(pictures, shapes):
-        views = to_canonical(pictures, shapes)
-        warped.extend(views)
-        return views
-
-    monkeypatch.setattr(method.warp, "to_canonical", recorded)
-    method.discriminator.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs[0]))
-    method.step(torch.arange(8), 0)
-    assert len(seen) >= 16
-    assert all(any(torch.equal(picture, view) for view in warped) for picture in seen)
-
-
-@pytest.mark.parametrize("preset", PRESETS)
-def test_a_step_runs_in_bfloat16(toy_run, preset):
-    settings, examples = toy_settings(preset, warm_up_steps=0), Examples(PreparedSet(toy_run.data_folder))
-    method = METHODS[settings.method].begin(examples, settings, torch.device("cpu"))
-    method.uses_bfloat16 = True
-    assert all(loss.isfinite() for loss in method.step(torch.arange(8), 0).values())
-
-
 def test_the_prior_learns_to_keep_two_states_apart():
     vectors = torch.randn(4000, 2)
     vectors[:, 0] = vectors[:, 0].sign() + 0.1 * torch.randn(4000)
@@ -84,5 +55,5 @@ def test_the_prior_learns_to_keep_two_states_apart():
 
 @pytest.mark.parametrize("shape", [(16, 90), (90, 16)])
 def test_muon_evens_out_singular_values(shape):
-    values = torch.linalg.svdvals(orthogonalised(torch.randn(shape) * torch.logspace(0, -1, shape[1])))
+    values = torch.linalg.svdvals(orthogonalised(torch.randn(2, *shape) * torch.logspace(0, -1, shape[1])))
     assert 0.6 < values.min() <= values.max() < 1.25

@@ -6,9 +6,10 @@ from safetensors.torch import load_file
 
 import gagan
 from gagan import InputError
+from gagan.training.creation import create_run
 from gagan.training.guided import GuidedMethod
-from gagan.training.loop import create_run, train
-from gagan.training.run import Budget, Plan
+from gagan.training.loop import train
+from gagan.training.plan import Budget, Plan
 from gagan.training.settings import PRESETS
 from tests.toy import toy_settings, write_toy_photos
 
@@ -23,10 +24,10 @@ def after(steps):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_a_stopped_and_resumed_run_equals_an_unbroken_one(toy_photos, tmp_path, preset):
-    whole, broken = (
-        create_run(tmp_path / name, [toy_photos], short_plan(preset, width=0.25)) for name in "ab"
-    )
+def test_a_stopped_and_resumed_run_equals_an_unbroken_one(toy_photos, tmp_path, preset, kites):
+    start = kites if preset == "polish" else None
+    plan = short_plan(preset, width=0.125 if start else 0.25, batch=8)
+    whole, broken = (create_run(tmp_path / name, [toy_photos], plan, start=start) for name in "ab")
     train(whole, "cpu")
     assert train(broken, "cpu", should_stop=after(5)).step == 5
     assert train(broken, "cpu").step == 8

@@ -1,11 +1,10 @@
 """Landmarks in CSV: a row for each photo, in pixels counted from 0 at the first pixel's centre."""
 
 import csv
-import math
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
+from gagan.data.formats.record import Record, number
 from gagan.data.photos import PHOTO_SUFFIXES
 from gagan.data.pts import decode_text
 from gagan.errors import InputError
@@ -13,9 +12,9 @@ from gagan.errors import InputError
 COORDINATE_HEADER = re.compile(r"([xy])[ _]?(\d{1,4})", re.IGNORECASE)
 
 
-def read_table(path: Path) -> Iterator[tuple[str, list[float]]]:
+def read_table(content: bytes, name: str) -> Iterator[Record]:
     """Each row's photo and its x0, y0, x1, y1...: by those headers, or else as they follow the photo."""
-    text = decode_text(path.read_bytes(), path.name)
+    text = decode_text(content, name)
     # A table with decimal commas has about as many of them as separators.
     separator = max(";\t,", key=lambda mark: text.count(mark) * (1 if mark == "," else 3))
     columns: list[int] = []
@@ -29,21 +28,14 @@ def read_table(path: Path) -> Iterator[tuple[str, list[float]]]:
                 continue
             last = max(k for k, cell in row.items() if cell)
             found = True
-            yield row[photo], [_number(row.get(k, "")) for k in columns or range(photo + 1, last + 1)]
+            yield Record(row[photo], [number(row.get(k, "")) for k in columns or range(photo + 1, last + 1)])
     except csv.Error as error:
-        raise InputError(f"{path.name} is not a table ({error}).") from None
+        raise InputError(f"{name} is not a table ({error}).") from None
     if not found:
-        raise InputError(f"No row of {path.name} names a photo's file.")
+        raise InputError(f"No row of {name} names a photo's file.")
 
 
 def _coordinate_columns(header: dict[int, str]) -> list[int]:
     matches = {column: COORDINATE_HEADER.fullmatch(cell) for column, cell in header.items()}
     order = {column: (int(match[2]), match[1].lower()) for column, match in matches.items() if match}
     return sorted(order, key=order.__getitem__)
-
-
-def _number(cell: str) -> float:
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return math.nan

@@ -1,0 +1,57 @@
+"""A frozen vision transformer. Its features see a whole face at once, as the ResNet's do not."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gagan.networks.attention import TransformerBlock
+from gagan.networks.pretrained import pretrained_weights
+
+REPOSITORY = "timm/vit_small_patch16_224.augreg_in21k_ft_in1k"
+WIDTH, HEADS, PATCH, TRAINED_GRID = 384, 6, 16, 14
+SIDE = 192  # Of the pictures that it is given.
+TAPS = (3, 6, 9)  # The blocks whose output is returned.
+
+
+class VisionTransformer(nn.Module):
+    channels = (WIDTH,) * len(TAPS)
+    places: Tensor
+    class_token: Tensor
+
+    def __init__(self, weights: dict[str, Tensor]):
+        super().__init__()
+        self.patches = nn.Linear(3 * PATCH**2, WIDTH)
+        self.patches.load_state_dict(
+            {
+                "weight": weights["patch_embed.proj.weight"].flatten(1),
+                "bias": weights["patch_embed.proj.bias"],
+            }
+        )
+        self.blocks = nn.ModuleList(TransformerBlock(WIDTH, HEADS, 4 * WIDTH) for _ in range(max(TAPS)))
+        renamed = {name.replace("attn.", "").replace("mlp.", ""): value for name, value in weights.items()}
+        self.blocks.load_state_dict({name: renamed[f"blocks.{name}"] for name in self.blocks.state_dict()})
+
+        class_place, places = weights["pos_embed"].tensor_split([1], 1)
+        places = F.interpolate(_as_map(places, TRAINED_GRID), size=SIDE // PATCH, mode="bicubic")
+        self.register_buffer("places", places.flatten(2).mT.contiguous())
+        self.register_buffer("class_token", weights["cls_token"] + class_place)
+        self.requires_grad_(False)
+
+    @classmethod
+    def pretrained(cls) -> "VisionTransformer":
+        return cls(pretrained_weights(REPOSITORY))
+
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        """Feature maps at 1/16 of `SIDE`, with RMS 1 at each position."""
+        patches = self.patches(F.pixel_unshuffle(pictures, PATCH).flatten(2).mT)
+        tokens = torch.cat([self.class_token.expand(len(patches), -1, -1), patches + self.places], 1)
+        tokens, features = tokens.to(patches.dtype), []
+        for number, block in enumerate(self.blocks, 1):
+            tokens = block(tokens)
+            if number in TAPS:
+                features.append(_as_map(F.layer_norm(tokens[:, 1:], [WIDTH]), SIDE // PATCH))
+        return features
+
+
+def _as_map(tokens: Tensor, side: int) -> Tensor:
+    return tokens.unflatten(1, (side, side)).movedim(-1, 1)

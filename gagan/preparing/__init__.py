@@ -1,0 +1,1 @@
+"""From people's folders, zips and annotation files to a prepared set."""

@@ -1,0 +1,69 @@
+"""What shows how a run is doing: its losses and its samples."""
+
+import math
+from collections import defaultdict
+from importlib.util import find_spec
+
+import torch
+from matplotlib.figure import Figure
+from torch import Tensor
+
+from gagan.data.photos import contact_sheet, save_photo
+from gagan.files import replacing
+from gagan.model import Model
+from gagan.training.run import Run
+from gagan.training.state import diverged
+
+SHEET_COLUMNS, SHEET_ROWS = 8, 4
+
+
+class LossLog:
+    """Writes mean losses as JSON Lines, and for TensorBoard where it is installed."""
+
+    def __init__(self, run: Run | None, step: int):
+        self.run, self.board = run, None
+        self.losses: dict[str, list[Tensor]] = defaultdict(list)
+        if run:
+            run.forget_after(step)
+        if run and find_spec("tensorboard"):
+            from torch.utils.tensorboard import SummaryWriter
+
+            self.board = SummaryWriter(str(run.board_folder), purge_step=step + 1)
+
+    def add(self, losses: dict[str, Tensor]) -> None:
+        for name, loss in losses.items():
+            self.losses[name].append(loss)
+
+    def write(self, step: int, seconds: float) -> None:
+        means = {name: float(torch.stack(values).mean()) for name, values in self.losses.items()}
+        self.losses.clear()
+        if not all(map(math.isfinite, means.values())):
+            raise diverged(step)
+        if self.run and means:
+            self.run.log({"step": step, "seconds": round(seconds, 1), **means})
+        if self.board:
+            for name, mean in means.items():
+                self.board.add_scalar(name, mean, step)
+
+    def close(self) -> None:
+        if self.board:
+            self.board.close()
+
+
+def draw_samples(run: Run, model: Model, step: int) -> None:
+    images = [model.render(model.sample(0, index)) for index in range(SHEET_COLUMNS * SHEET_ROWS)]
+    save_photo(contact_sheet(images, SHEET_COLUMNS), run.sample_file(step))
+
+
+def draw_losses(run: Run) -> None:
+    rows = run.metrics()
+    names = sorted({name for row in rows for name in row} - {"step", "seconds"})
+    if not names:
+        return
+    figure = Figure(figsize=(7, 1.4 * len(names)), layout="constrained")
+    for name, axes in zip(names, figure.subplots(len(names), sharex=True, squeeze=False).flat, strict=True):
+        axes.plot(*zip(*((row["step"], row[name]) for row in rows if name in row), strict=True))
+        axes.set_ylabel(name)
+    figure.supxlabel("step")
+    with replacing(run.losses_file) as scratch:
+        figure.savefig(scratch)

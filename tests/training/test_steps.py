@@ -1,0 +1,121 @@
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from gagan.data.prepared import PreparedSet
+from gagan.training.augment import Augmentation, with_repeated_edges
+from gagan.training.examples import Examples
+from gagan.training.settings import PRESETS
+from gagan.training.starting import grown
+from gagan.training.state import METHODS
+from tests.toy import toy_settings
+
+CPU = torch.device("cpu")
+EVERY_TERM = frozenset({"prior", "lap", "critic", "generator"})
+
+
+@pytest.fixture
+def begin(toy_run, kites):
+    def begun(preset, **changes):
+        settings, examples = toy_settings(preset, **changes), Examples(PreparedSet(toy_run.data_folder), CPU)
+        start = grown(kites, settings, "warped") if preset == "polish" else None
+        return METHODS[settings.method].begin(examples, settings, start), examples.load(torch.arange(8))
+
+    return begun
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_the_discriminator_sees_only_canonical_views(begin, preset, monkeypatch):
+    method, batch = begin(preset)
+    warped, seen, to_canonical = [], [], method.warp.to_canonical
+
+    def recorded(pictures, shapes):
+        views = to_canonical(pictures, shapes)
+        warped.extend(views)
+        return views
+
+    monkeypatch.setattr(method.warp, "to_canonical", recorded)
+    method.discriminator.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs[0]))
+    method.step(batch, EVERY_TERM)
+    assert len(seen) >= 16
+    assert all(any(torch.equal(picture, view) for view in warped) for picture in seen)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_step_runs_in_bfloat16(begin, preset):
+    method, batch = begin(preset)
+    method.uses_bfloat16 = True
+    assert all(loss.isfinite() for loss in method.step(batch, EVERY_TERM).values())
+
+
+class HostTraffic(TorchDispatchMode):
+    """Notes each operation that touches a tensor on the CPU."""
+
+    def __init__(self):
+        super().__init__()
+        self.operations = set()
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        result = function(*args, **(kwargs or {}))
+        if any(
+            isinstance(leaf, torch.Tensor) and leaf.is_cpu for leaf in tree_leaves((args, kwargs, result))
+        ):
+            self.operations.add(str(function))
+        return result
+
+
+@pytest.mark.parametrize(("preset", "augment"), [*((preset, 1) for preset in PRESETS), ("default", 0)])
+def test_a_step_never_leaves_its_device_and_so_can_be_recorded(begin, preset, augment, monkeypatch):
+    """The meta device stands in for a GPU. It has no values, so reading one fails too."""
+    method, batch = begin(preset, augment=augment)
+    meta, examples = torch.device("meta"), method.examples
+    method.to(meta)
+    method.device, examples.shapes, examples.mirror_order = (
+        meta,
+        examples.shapes.to(meta),
+        examples.mirror_order.to(meta),
+    )
+    method.optimisers = [torch.optim.SGD(method.parameters()) for _ in method.optimisers]
+    monkeypatch.setattr(method, "mixed_precision", torch.enable_grad)
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: torch.set_grad_enabled(torch.is_grad_enabled()))
+    batch = batch._make(part.to(meta) for part in batch)
+    with HostTraffic() as traffic:
+        method.step(batch, EVERY_TERM)
+    assert traffic.operations == set()
+
+
+def test_the_heatmap_marks_the_pixels_of_the_landmarks(begin):
+    method, _ = begin("heatmap-cgan")
+    shapes = torch.tensor([[[0.01, 0.99], [0.51, 0.26], [1.2, -0.1]]])
+    assert method.condition(shapes)[0, 0].nonzero().tolist() == [[0, 31], [8, 16], [31, 0]]
+
+
+@pytest.mark.parametrize("preset", ["shape-cgan", "p-cgan", "heatmap-cgan", "dcgan", "wgan"])
+def test_only_the_conditional_baselines_are_told_the_shape(begin, preset):
+    method, batch = begin(preset)
+    first, second = method.model(method.noise(1).expand(2, -1), batch.shapes[:2])
+    told = preset.endswith("-cgan")
+    assert torch.allclose(first, second, atol=1e-4) != told
+    assert (method.discriminator_channels() > 3) == told
+
+
+def test_the_wasserstein_critic_is_clipped_and_takes_five_steps_to_one(begin):
+    method, batch = begin("wgan")
+    method.step(batch, method.terms(0))
+    assert max(weight.abs().max() for weight in method.discriminator.parameters()) <= 0.01
+    assert [number for number in range(10) if "generator" in method.terms(number)] == [4, 9]
+
+
+def test_no_augmentation_changes_nothing_and_a_draw_repeats():
+    pictures = torch.rand(4, 3, 16, 16)
+    none, some = Augmentation(4, 0, CPU), Augmentation(4, 1, CPU)
+    assert torch.allclose(none.moved(none.recoloured(pictures), 16), pictures, atol=1e-5)
+    assert torch.equal(some.moved(pictures, 16), some.moved(pictures, 16))
+    assert (some.moved(pictures, 16) - pictures).abs().mean() > 0.1
+
+
+def test_a_fake_ends_where_its_photo_did():
+    pictures = torch.rand(1, 3, 8, 8)
+    cut = with_repeated_edges(pictures, torch.tensor([[[0, 0], [1, 5.5 / 8]]]))
+    assert torch.allclose(cut, pictures[:, :, [0, 1, 2, 3, 4, 5, 5, 5]], atol=1e-5)
