@@ -26,9 +26,11 @@ def free_port() -> int:
 class Server:
     """A script that takes --port, run on a free loopback port for the length of a `with`."""
 
-    def __init__(self, *arguments: str | Path, script: Path = APP, scratch: Path | None = None):
-        self.port = free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
+    def __init__(
+        self, *arguments: str | Path, script: Path = APP, scratch: Path | None = None, host: str = "127.0.0.1"
+    ):
+        self.host, self.port = host, free_port()
+        self.url = f"http://{host}:{self.port}"
         self.environment = os.environ | ({"TMPDIR": str(scratch)} if scratch else {})
         self.command = [sys.executable, script, "--port", str(self.port), *arguments]
 
@@ -37,7 +39,7 @@ class Server:
         deadline = time.monotonic() + START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
             with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
+                if probe.connect_ex((self.host, self.port)) == 0:
                     return self
             time.sleep(0.1)
         self.stop()

@@ -1,5 +1,8 @@
 """What the editor asks of the server. The page holds all state, and sends it with each request."""
 
+from collections.abc import Mapping
+from weakref import WeakKeyDictionary
+
 from PIL import Image
 
 from gagan.data.photos import to_image
@@ -29,19 +32,19 @@ MORPH_FRAMES = 25  # From each face to the next.
 
 
 class EditorApi:
-    def __init__(self, models: dict[str, Model]):
+    def __init__(self, models: Mapping[str, Model]):
         self.models = models
-        self.descriptions: dict[str, Reply] = {}
+        self.descriptions: WeakKeyDictionary[Model, Reply] = WeakKeyDictionary()
 
     def catalogue(self, _data: object) -> Reply:
         return {"models": list(self.models)}
 
     def describe(self, data: object) -> Reply:
         """All that the page needs to build itself for a model."""
-        request, model = ModelRequest.open(data, self.models)
-        if request.model not in self.descriptions:
-            self.descriptions[request.model] = _description(model)
-        return self.descriptions[request.model]
+        _, model = ModelRequest.open(data, self.models)
+        if model not in self.descriptions:
+            self.descriptions[model] = _description(model)
+        return self.descriptions[model]
 
     def frame(self, data: object) -> Reply:
         """Apply an action to an edit, and draw the result."""
@@ -88,10 +91,12 @@ class EditorApi:
         request, _ = FileRequest.open(data, self.models)
         edit = parse_edit(request.file, request.name)
         for name in (request.model, *self.models):
-            if self.models[name].lineage == edit.lineage:
+            if name in self.models and self.models[name].lineage == edit.lineage:
                 edit.check(self.models[name])
                 return {"model": name, "edit": edit.model_dump(mode="json")}
-        raise InputError("This edit was made with a model that is not open here: start the app with --model.")
+        raise InputError(
+            "This edit was made with a model that is not open here: open its run, or use --model."
+        )
 
     def animate(self, data: object) -> Reply:
         request, model = AnimationRequest.open(data, self.models)

@@ -1,4 +1,7 @@
-"""Keeps other websites, and oversized requests, away from the app."""
+"""Who may reach the app, and who may train."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from starlette.datastructures import Headers
 from starlette.middleware import Middleware
@@ -6,11 +9,32 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-HOST = "127.0.0.1"
+LOOPBACK = "127.0.0.1"
+OWN_NAMES = [LOOPBACK, "localhost"]
+PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
 MAX_REQUEST_BYTES = 82 * 2**20  # A 60 MiB photo in base64, with its edit.
 
 
+@dataclass(frozen=True)
+class Access:
+    host: str = LOOPBACK
+    has_login: bool = False
+
+    def may_train(self, headers: Mapping[str, str]) -> bool:
+        """Training reads any path and takes the whole machine, so it is for the owner alone."""
+        return self.has_login or (
+            self.host in OWN_NAMES and not any(name in headers for name in PROXY_HEADERS)
+        )
+
+    def middleware(self) -> list[Middleware]:
+        """A website can point its own name at 127.0.0.1, but gets no login's cookie that way."""
+        names = OWN_NAMES if self.host in OWN_NAMES and not self.has_login else ["*"]
+        return [Middleware(TrustedHostMiddleware, allowed_hosts=names), Middleware(RequestGuard)]
+
+
 class RequestGuard:
+    """Keeps other websites, and oversized requests, away."""
+
     def __init__(self, app: ASGIApp):
         self.app = app
 
@@ -28,6 +52,3 @@ def _refusal(headers: Headers) -> PlainTextResponse | None:
     if int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
         return PlainTextResponse(f"A request may be at most {MAX_REQUEST_BYTES >> 20} MiB.", 413)
     return None
-
-
-MIDDLEWARE = [Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"]), Middleware(RequestGuard)]

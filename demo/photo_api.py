@@ -1,5 +1,7 @@
 """What the photo card asks of the server. A photo is held in memory for one request, and never on disk."""
 
+from collections.abc import Mapping
+
 from PIL import Image
 
 from gagan.data.photos import decode_photo, flattened
@@ -17,7 +19,7 @@ PREVIEW_SIDE = 2048
 
 
 class PhotoApi:
-    def __init__(self, models: dict[str, Model]):
+    def __init__(self, models: Mapping[str, Model]):
         self.models, self.landmarker = models, Landmarker()
 
     def find(self, data: object) -> Reply:

@@ -1,5 +1,6 @@
 """What the page may send. Server functions bypass Gradio's checks, so everything is declared here."""
 
+from collections.abc import Mapping
 from typing import Literal, Self
 
 from pydantic import Base64Bytes, Field
@@ -16,7 +17,7 @@ class ModelRequest(Checked):
     model: str
 
     @classmethod
-    def open(cls, data: object, models: dict[str, Model]) -> tuple[Self, Model]:
+    def open(cls, data: object, models: Mapping[str, Model]) -> tuple[Self, Model]:
         """The request, and the model that it names."""
         request = cls.parse(data, "The request")
         if request.model not in models:

@@ -67,12 +67,20 @@ class Format:
         with replacing(path) as scratch:
             scratch.write_bytes(safetensors.torch.save(packed, {"gagan": self.dumps(header)}))
 
+    def read_header(self, path: Path) -> dict[str, Any]:
+        with self._opened(path) as (header, _):
+            return header
+
     def read_tensors(self, path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        with self._opened(path) as (header, file):
+            names = file.keys()
+            return header, {name: file.get_tensor(name).clone() for name in names}
+
+    @contextmanager
+    def _opened(self, path: Path) -> Iterator[tuple[dict[str, Any], Any]]:
         try:
             with safetensors.safe_open(path, "pt") as file:
-                header = self.loads((file.metadata() or {}).get("gagan", ""), str(path))
-                names = file.keys()
-                return header, {name: file.get_tensor(name).clone() for name in names}
+                yield self.loads((file.metadata() or {}).get("gagan", ""), str(path)), file
         except safetensors.SafetensorError:
             raise InputError(f"{path} is damaged, or is not a GAGAN {self.name}.") from None
 

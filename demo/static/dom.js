@@ -14,13 +14,28 @@ function makeSvg(tag, attributes) {
   return node;
 }
 
+// Options are [value, label]. An open menu is left alone unless they differ.
+function setOptions(select, options) {
+  if (JSON.stringify([...select.options].map(({ value, text }) => [value, text])) === JSON.stringify(options)) return;
+  const chosen = select.value;
+  select.replaceChildren(...options.map(([value, label]) => new Option(label, value, false, value === chosen)));
+}
+
+// The tab is in the address, so that a reload comes back to it.
+const currentTab = () => (location.hash === "#training" ? "train" : "editor");
+const showTab = (tab) => (location.hash = tab === "train" ? "training" : "");
+const markTab = () => (document.documentElement.dataset.tab = currentTab());
+for (const button of element.querySelectorAll("[role=tab]")) button.onclick = () => showTab(button.dataset.tab);
+addEventListener("hashchange", markTab);
+markTab();
+
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
 
 let noticeTimer;
 function notify(message, { lasting = false } = {}) {
   clearTimeout(noticeTimer);
-  Object.assign(find("#notice"), { textContent: message, hidden: !message });
+  Object.assign(find(".notice"), { textContent: message, hidden: !message });
   if (message && !lasting) noticeTimer = setTimeout(() => notify(""), 8000);
 }
 

@@ -8,6 +8,7 @@ let builtFor = null;
 
 function show(frame, model, description) {
   if (model !== builtFor) {
+    offer([model]);
     builtFor = find("#model").value = model;
     stage.build(description);
     sliders.build(model, description);
@@ -29,12 +30,18 @@ function show(frame, model, description) {
     : "This shape is stranger than all of the real ones.";
 }
 
+function offer(models) {
+  const names = new Set([...[...find("#model").options].map(({ value }) => value), ...models]);
+  setOptions(find("#model"), [...names].map((name) => [name, name]));
+}
+
 async function openModel(model) {
   session.open({ model, edit: (await session.describe(model)).gallery[0].edit });
 }
 
 find("#editor").inert = true;
 find("#model").onchange = reporting(({ target }) => openModel(target.value));
+document.addEventListener("gagan-open", reporting(({ detail }) => openModel(detail)));
 find("#undo").onclick = () => session.undo();
 find("#redo").onclick = () => session.redo();
 find("#reset").onclick = () => session.act({ kind: "reset" });
@@ -43,6 +50,7 @@ find("#show-canonical").onchange = ({ target }) => {
   session.redraw();
 };
 document.addEventListener("keydown", (event) => {
+  if (currentTab() !== "editor") return;
   const key = event.key.toLowerCase();
   if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || event.target.type === "number") return;
   event.preventDefault();
@@ -52,7 +60,7 @@ document.addEventListener("keydown", (event) => {
 
 reporting(async () => {
   const { models } = await ask("catalogue");
-  find("#model").replaceChildren(...models.map((name) => new Option(name, name)));
+  offer(models);
   await openModel(models[0]);
   while (element.isConnected) {
     await pause(HEARTBEAT_MILLISECONDS);

@@ -21,7 +21,7 @@ class PhotoCard {
       open(target.files[0]);
       target.value = "";
     };
-    document.addEventListener("paste", ({ clipboardData }) => open(clipboardData.files[0]));
+    document.addEventListener("paste", ({ clipboardData }) => currentTab() === "editor" && open(clipboardData.files[0]));
     element.addEventListener("dragover", (event) => event.preventDefault());
     element.addEventListener("drop", (event) => {
       event.preventDefault();

@@ -32,6 +32,7 @@ def joined(device: torch.device) -> Iterator[torch.device]:
     dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=PATIENCE)
     try:
         yield device
+        dist.barrier()  # None leaves before the first has saved.
     finally:
         dist.destroy_process_group()
 

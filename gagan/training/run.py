@@ -40,12 +40,14 @@ class Run:
             with FileLock(self.folder / ".lock", blocking=False):
                 for leftover in list(self.folder.rglob(".partial-*")):  # Of a process that was killed.
                     shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
-                if (trainer := self.process()) not in (
-                    psutil.Process(),
-                    psutil.Process().parent(),
-                ) or not trainer:
-                    self.belongs_to(psutil.Process())
-                yield
+                if self.process():  # Whoever launched this process has recorded it.
+                    yield
+                    return
+                self.belongs_to(psutil.Process())
+                try:
+                    yield
+                finally:
+                    self._process_file.unlink(missing_ok=True)
         except Timeout:
             raise InputError(f"Another process is training {self.folder}.") from None
 

@@ -9,9 +9,18 @@ def server_scratch(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def server(toy_run, server_scratch):
+def server(toy_run, server_scratch, tmp_path_factory):
+    runs = tmp_path_factory.mktemp("no-runs")
     with Server(
-        "--model", "faces", "--model", toy_run.folder, "--device", "cpu", scratch=server_scratch
+        "--model",
+        "faces",
+        "--model",
+        toy_run.folder,
+        "--device",
+        "cpu",
+        "--runs",
+        runs,
+        scratch=server_scratch,
     ) as running:
         yield running
 

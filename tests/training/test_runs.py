@@ -87,6 +87,7 @@ def test_a_model_past_the_file_limit_is_refused_before_training(toy_photos, tmp_
     "change",
     [
         {"size": "100"},
+        {"depth": "9"},
         {"batch": "0"},
         {"batch": "2.5"},
         {"lap_weight": "nan"},
