@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from gagan.geometry.warp import Warp
     from gagan.model import Face, Model
     from gagan.model_file import load
+    from gagan.training.addon import Geometry
 
-__all__ = ["Face", "InputError", "Mesh", "Model", "ShapeModel", "Warp", "load"]
+__all__ = ["Face", "Geometry", "InputError", "Mesh", "Model", "ShapeModel", "Warp", "load"]
 _HOMES = {
     "Face": "model",
+    "Geometry": "training.addon",
     "InputError": "errors",
     "Mesh": "geometry.mesh",
     "Model": "model",

@@ -44,7 +44,10 @@ def train_missing(
     for name in (name for name in names if not model_path(out, name).exists()):
         experiment = EXPERIMENTS[name]
         settings = choose_settings(experiment.preset, {**experiment.changes, **changes})
-        (source, held_out), photos = data[experiment.data], out / "sets" / f"{experiment.data}-{settings.size}"
+        (source, held_out), photos = (
+            data[experiment.data],
+            out / "sets" / f"{experiment.data}-{settings.size}",
+        )
         if not is_prepared(photos):
             prepare([source], photos, METHODS[settings.method].framing, settings.size, held_out)
         run = create_run(out / "runs" / name, [photos], Plan(settings, Budget(minutes)), force=True)

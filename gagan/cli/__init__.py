@@ -8,6 +8,7 @@ import sys
 import click
 
 from gagan.cli.app import app
+from gagan.cli.evaluate import evaluate
 from gagan.cli.photos import edit, landmarks, transfer
 from gagan.cli.pictures import animate, render, sample
 from gagan.cli.train import prepare, train, train_landmarks
@@ -15,7 +16,7 @@ from gagan.errors import InputError
 
 gagan = click.Group(
     "gagan",
-    [app, sample, render, animate, landmarks, transfer, edit, prepare, train, train_landmarks],
+    [app, sample, render, animate, landmarks, transfer, edit, prepare, train, train_landmarks, evaluate],
     help="A face generator that you steer by geometry.",
 )
 

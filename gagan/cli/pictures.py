@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gagan.cli import options
-from gagan.defaults import DEFAULT_VARIETY
+from gagan.defaults import DEFAULT_VARIETY, MAX_SPREAD
 from gagan.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,30 +40,39 @@ edit = click.option(
 @click.option("--count", type=click.IntRange(1, MAX_SAMPLES), default=16, help="How many faces.")
 @options.seed
 @variety
+@click.option("--pose-spread", default=1.0, help=f"From 0 to {MAX_SPREAD}; scales turn, nod and tilt.")
+@click.option("--expression-spread", default=1.0, help="The same for smile, mouth, eyes and brows.")
+@click.option(
+    "--format",
+    "formats",
+    type=click.Choice(["pts", "csv", "coco"], case_sensitive=False),
+    multiple=True,
+    default=["pts"],
+    help="How to write the landmarks. Repeats.",
+)
 @click.option("--out", type=options.FOLDER, required=True, help="The folder to fill.")
 @options.model
 @options.device
 @options.force
-def sample(count: int, seed: int, variety: float, out: Path, model: str, device: str, force: bool) -> None:
+def sample(
+    count: int,
+    seed: int,
+    variety: float,
+    pose_spread: float,
+    expression_spread: float,
+    formats: tuple[str, ...],
+    out: Path,
+    model: str,
+    device: str,
+    force: bool,
+) -> None:
     """Draw new faces, each with its landmarks."""
-    from tqdm import trange
-
-    from gagan.files import Format
+    from gagan.editing.export import Draw, export_samples, exported_files
     from gagan.model_file import load
 
-    names = [f"{index:05d}" for index in range(count)]
-    files = (out / f"{name}{suffix}" for name in names for suffix in (".png", ".pts"))
-    options.check_outputs([out / "manifest.json", *files], [Path(model)], force=force)
-    loaded = load(model, device)
-    for index in trange(count, desc="Drawing", leave=False, disable=None):
-        write_face(loaded, loaded.sample(seed, index, variety), out / f"{names[index]}.png")
-    manifest = {
-        "seed": seed,
-        "count": count,
-        "variety": variety,
-        "model": {"name": Path(model).name, **loaded.about},
-    }
-    Format("sample manifest", version=1).write(out / "manifest.json", manifest)
+    options.check_outputs(exported_files(out, count, formats), [Path(model)], force=force)
+    draw = Draw(count, seed, variety, pose_spread, expression_spread)
+    export_samples(load(model, device), Path(model).name, draw, out, formats)
     click.echo(f"Wrote {count} to {out}.")
 
 
