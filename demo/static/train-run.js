@@ -90,8 +90,9 @@ class RunView {
     find("#checkpoint").value = checkpoints.includes(this.#wanted.step) ? this.#wanted.step : "";
     find("#samples-card").hidden = !checkpoints.length;
     if (samples) find("#samples").src = samples;
-    find("#curves-card").hidden = !Object.keys(curves).length;
-    find("#curves").replaceChildren(...Object.entries(curves).map((entry) => curve(...entry)));
+    const lines = Object.entries(curves).filter(([, points]) => points.length > 1);
+    find("#curves-card").hidden = !lines.length;
+    find("#curves").replaceChildren(...lines.map((entry) => curve(...entry)));
     find("#data-card").hidden = !report;
     find("#report").textContent = report ?? "";
     if (preview !== undefined) find("#preview").hidden = !preview;

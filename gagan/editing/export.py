@@ -68,7 +68,7 @@ def export_samples(
             write(scratch, landmarks.double() - 0.5, model.size)
     manifest = {
         **asdict(draw),
-        "labels": "Generated pictures, with the landmarks that the model was asked for. No person checked them.",
+        "labels": "Generated pictures, with the landmarks that were asked for. No person checked them.",
         "terms": model.about.get("credits", ""),
         "model": {"name": name, **model.about},
     }

@@ -1,4 +1,4 @@
-"""Whether shape and appearance are apart. A drift is 0 if they are, and 1 if as large as between strangers."""
+"""Whether shape and appearance are apart. A drift is 0 if they are, and 1 if it gives a stranger."""
 
 from collections.abc import Callable, Sequence
 from statistics import median

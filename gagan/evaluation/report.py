@@ -19,16 +19,32 @@ from gagan.model import Model
 REPORT_FORMAT = Format("evaluation", version=1)
 COLUMNS = {  # Heading, format and meaning.
     "found": ("Found", ".1%", "The share of pictures in which dlib finds a face."),
-    "median_error": ("Error", ".1%", "The median RMS distance of its landmarks from those asked for, over the face's size."),
-    "curve_area": ("Area", ".3f", f"Under the cumulative curve of that error up to {CURVE_END:.0%}, from 0 to 1. No face counts as a failure."),
-    "frechet_distance": ("Fréchet", ".0f", "The distance to the reference photos in DINOv2's class token. Lower is better."),
+    "median_error": (
+        "Error",
+        ".1%",
+        "Its median RMS distance from the shape asked for, over the face's size.",
+    ),
+    "curve_area": (
+        "Area",
+        ".3f",
+        f"Under that error's cumulative curve to {CURVE_END:.0%}. No face is a failure.",
+    ),
+    "frechet_distance": ("Fréchet", ".0f", "The distance to the reference photos, in DINOv2's class token."),
     "precision": ("Precision", ".2f", "The share of samples that lie among the reference photos."),
     "recall": ("Recall", ".2f", "The share of reference photos that lie among the samples."),
-    "appearance_drift": ("Appearance drift", ".2f", "The change of the canonical view with a new shape; 1 is a stranger."),
-    "shape_drift": ("Shape drift", ".2f", "The change of dlib's landmarks with a new appearance; 1 is a stranger."),
+    "appearance_drift": (
+        "Appearance drift",
+        ".2f",
+        "Of the canonical view with a new shape; 1 is a stranger.",
+    ),
+    "shape_drift": ("Shape drift", ".2f", "Of dlib's landmarks with a new appearance; 1 is a stranger."),
     "nearest_distance": ("Nearest", ".1f", "The median distance to the nearest training photo."),
-    "too_close": ("Too close", ".1%", "The share that are nearer to one than 99% of the reference photos are."),
-}  # fmt: skip
+    "too_close": (
+        "Too close",
+        ".1%",
+        "The share that are nearer to one than 99% of the reference photos are.",
+    ),
+}
 
 
 def file_names(names: list[str]) -> list[str]:
@@ -113,7 +129,7 @@ def _page(bench: Bench, real: Mapping[str, Result], results: Mapping[str, Result
         "# Evaluation",
         _table(everything),
         "\n".join(f"- **{COLUMNS[key][0]}**: {COLUMNS[key][2]}" for key in _shown_columns(everything)),
-        f"Quality is measured on {bench.quality_count} pictures of each kind, and changes with that number. "
+        f"Quality is measured on {bench.quality_count} pictures of each kind, and depends on that. "
         f"It looks at {bench.region.describe()}.",
         f"Landmarks are measured on {bench.count} samples.\n\n![Cumulative error](curves.png)"
         if bench.judge

@@ -20,7 +20,8 @@ def coco(visibility=2):
 
 def imglab(*boxes):
     parts = ["".join(f"<part name='{k}' x='{x}' y='{y}'/>" for k, (x, y) in box) for box in boxes]
-    return f"<dataset><images><image file='my face.png'><box>{'</box><box>'.join(parts)}</box></image></images></dataset>"
+    image = f"<image file='my face.png'><box>{'</box><box>'.join(parts)}</box></image>"
+    return f"<dataset><images>{image}</images></dataset>"
 
 
 FILES = {
