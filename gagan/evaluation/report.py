@@ -129,7 +129,7 @@ def _page(bench: Bench, real: Mapping[str, Result], results: Mapping[str, Result
         "# Evaluation",
         _table(everything),
         "\n".join(f"- **{COLUMNS[key][0]}**: {COLUMNS[key][2]}" for key in _shown_columns(everything)),
-        f"Quality is measured on {bench.quality_count} pictures of each kind, and depends on that. "
+        f"Quality is measured on {bench.quality_count} pictures of each kind. "
         f"It looks at {bench.region.describe()}.",
         f"Landmarks are measured on {bench.count} samples.\n\n![Cumulative error](curves.png)"
         if bench.judge

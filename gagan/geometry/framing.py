@@ -34,8 +34,13 @@ class Framing:
 WHOLE_HEAD = Framing(extent=0.64, centre_y=0.6)
 TIGHT = Framing(extent=60 / 64, centre_y=0.5, stretch=True)
 CENTRED = Framing(extent=0.7, centre_y=0.46)
+LONGEST_EXTENT = 0.86
 
 
-def usual_framing(points: int) -> Framing:
-    """The landmarks of 300-W and WFLW end at the brows, so their frame has room above."""
-    return WHOLE_HEAD if points in (68, 98) else CENTRED
+def usual_framing(shapes: Tensor) -> Framing:
+    """For shapes (N, m, 2). Those of 300-W and WFLW end at the brows, and a long object needs more room."""
+    if shapes.shape[1] in (68, 98):
+        return WHOLE_HEAD
+    sides = shapes.amax(1) - shapes.amin(1)
+    elongation = float((sides.amax(1) / sides.amin(1)).sqrt().quantile(0.9))
+    return Framing(min(CENTRED.extent, max(0.1, round(LONGEST_EXTENT / elongation, 2))), CENTRED.centre_y)

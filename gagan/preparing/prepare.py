@@ -21,7 +21,7 @@ from gagan.data.annotations import Skipped
 from gagan.data.photos import frame_photo, save_photo
 from gagan.data.prepared import PreparedSet, is_prepared
 from gagan.errors import InputError
-from gagan.geometry.framing import Framing, usual_framing
+from gagan.geometry.framing import WHOLE_HEAD, Framing, usual_framing
 from gagan.preparing.deblock import deblocked
 from gagan.preparing.preview import draw_preview
 from gagan.preparing.sources import Candidate, list_source
@@ -76,7 +76,7 @@ def prepare(
         if not candidates:
             raise InputError(f"No usable photos were found. {skipped[0].reason if skipped else ''}".strip())
         [(markup, _)] = Counter(map(_markup, candidates)).most_common(1)
-        framing = framing or usual_framing(markup)
+        framing = framing or _usual_framing(candidates, markup)
         for photos in sets:
             _check_reframing(photos, framing, size)
         if at_most:
@@ -105,6 +105,11 @@ def _without(entries: list[Candidate | Skipped], patterns: Sequence[str]) -> lis
 
 def _markup(candidate: Candidate) -> int:
     return MODEL_MARKUP if candidate.landmarks is None else len(candidate.landmarks)
+
+
+def _usual_framing(candidates: list[Candidate], markup: int) -> Framing:
+    shapes = [each.landmarks for each in candidates if each.landmarks is not None and _markup(each) == markup]
+    return usual_framing(torch.stack(shapes[:: 1 + len(shapes) // 1000])) if shapes else WHOLE_HEAD
 
 
 def _check_reframing(photos: PreparedSet, framing: Framing, size: int) -> None:

@@ -47,10 +47,10 @@ def orthogonalised(matrices: Tensor) -> Tensor:
     matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     # Iterating on the small Gram matrix touches the wide one only twice.
     gram = matrices @ matrices.mT
-    diagonal, transform = a * torch.eye(gram.shape[1], device=gram.device), None
-    for remaining in reversed(range(5)):
+    diagonal = a * torch.eye(gram.shape[1], device=gram.device)
+    transform = factor = torch.baddbmm(diagonal.add(gram, alpha=b), gram, gram, alpha=c)
+    for _ in range(4):
+        gram = factor @ gram @ factor
         factor = torch.baddbmm(diagonal.add(gram, alpha=b), gram, gram, alpha=c)
-        transform = factor if transform is None else factor @ transform
-        if remaining:
-            gram = factor @ gram @ factor
+        transform = factor @ transform
     return transform @ matrices

@@ -19,7 +19,7 @@ def choose_settings(preset: str, changes: Mapping[str, str], start: Model | None
         raise InputError(f"There is no preset '{preset}': choose from {', '.join(PRESETS)}.")
     settings = PRESETS[preset]
     if start:
-        fitted = _inherited(start) | {"depth": max(start.architecture.depth, settings.depth)}
+        fitted: dict[str, Any] = _inherited(start) | {"depth": max(start.architecture.depth, settings.depth)}
         settings = replace(settings, **fitted, **(FINE_TUNING if settings.method == "guided" else {}))
     return settings.overridden(changes)
 

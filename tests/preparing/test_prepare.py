@@ -88,6 +88,12 @@ def test_one_picture_with_points_on_a_line_can_be_prepared(few, tmp_path):
     assert (photos.shapes.shape, photos.preview_file.exists()) == ((1, 3, 2), True)
 
 
+def test_a_long_object_fits_its_frame(few, tmp_path):
+    (few / "long.csv").write_text("000.png,40,10,50,40,45,90")
+    shapes = prepare([few / "long.csv"], tmp_path / "set", None, 32).shapes
+    assert 0 < shapes.min() < shapes.max() < 1
+
+
 def test_where_a_photo_ends_is_recorded(few, tmp_path):
     (few / "edge.csv").write_text("000.png,-0.5,30,34.5,30,20,65")
     [coverage] = prepare([few / "edge.csv"], tmp_path / "set", None, 32).coverage

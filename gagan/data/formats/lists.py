@@ -13,10 +13,9 @@ WFLW_COORDINATES, WFLW_NUMBERS = 2 * 98, 2 * 98 + 4 + 6  # Points, then a box an
 
 def read_list(content: bytes, name: str) -> Iterator[Record]:
     """CelebA's lists of boxes and attributes look alike, and are told apart by the length of their lines."""
-    lines = [] if b"\0" in content else decode_text(content, name).splitlines()
-    rows = [row for row in map(_row, lines) if row]
+    rows = [row for row in map(_row, decode_text(content, name).splitlines()) if row]
     if not any(len(values) in (CELEBA_NUMBERS, WFLW_NUMBERS) for _, values in rows):
-        raise UnrelatedFileError(f"{name} is not CelebA's or WFLW's list of landmarks, in UTF-8.")
+        raise UnrelatedFileError(f"{name} is not CelebA's or WFLW's list of landmarks.")
     for photo, values in rows:
         yield Record(photo, values[:WFLW_COORDINATES] if len(values) == WFLW_NUMBERS else values)
 
