@@ -81,9 +81,9 @@ class EditorApi:
         request, model = SaveRequest.open(data, self.models)
         if request.kind == "json":
             return {"file": data_url(dump_edit(request.edit).encode(), "application/json")}
-        picture, landmarks = photo_edit.finish(model, request.edit, request.file)
         if request.kind == "png":
-            return {"file": png(picture)}
+            return {"file": png(photo_edit.saved_picture(model, request.edit, request.file))}
+        landmarks = photo_edit.saved_landmarks(model, request.edit, request.file)
         return {"file": data_url(format_pts(landmarks).encode(), "application/octet-stream")}
 
     def reopen(self, data: object) -> Reply:

@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 import torch
 from PIL import Image, ImageChops
 
+from gagan import load
 from gagan.cli import gagan, main
 from gagan.data.pts import format_pts, read_pts
 from gagan.editing.edit import Edit, Origin, dump_edit
@@ -89,6 +91,12 @@ def test_nothing_is_overwritten_without_force_and_an_input_never(run):
         ("train --resume nowhere", "not a GAGAN run"),
         ("train --resume nowhere --seed 2", "only --minutes"),
         ("train . --out run --preset best", "no preset"),
+        ("train --out run", "either DATA or --practice"),
+        ("train --practice --out run --from nobody", "faces"),
+        ("prepare . --out . --force", "inside"),
+        ("prepare . --out set --extent 3", "between 0 and 1"),
+        ("sample --pose-spread 9 --out s", "spread"),
+        ("evaluate nobody --data . --out report", "faces"),
     ],
 )
 def test_bad_input_gets_one_sentence_and_writes_nothing(run, tmp_path, line, cause):
@@ -96,6 +104,18 @@ def test_bad_input_gets_one_sentence_and_writes_nothing(run, tmp_path, line, cau
     assert cause in complaint
     assert "\n" not in complaint
     assert not list(tmp_path.iterdir())
+
+
+def test_a_set_is_prepared_trained_on_and_fine_tuned_on(run, toy_photos, tmp_path, capsys):
+    shutil.make_archive("kites", "zip", toy_photos)
+    small = " ".join(f"--set {name}={value}" for name, value in SMALL.items())
+    assert run("prepare kites.zip --size 64 --extent 0.6 --exclude 09* --out set") is None
+    assert "Kept 90 pictures with 7 landmarks, and skipped 0." in capsys.readouterr().out
+    assert run(f"train set --out first --steps 2 --credits Mine. {small}") is None
+    assert "inside" in run("train set --out first --from first --force")
+    assert run("train kites.zip --out second --steps 2 --from first") is None
+    first, second = load("first"), load("second")
+    assert (second.lineage, second.framing.extent, second.about["credits"]) == (first.lineage, 0.6, "Mine.")
 
 
 def test_animations_loop(run, tmp_path, faces):

@@ -35,15 +35,14 @@ def landmarks(
     photos: tuple[Path, ...], out: Path, face: int, network: Path | None, cropped: bool, force: bool
 ) -> None:
     """Write NAME.pts for each photo, in the upright photo's pixels."""
-    from tqdm import tqdm
-
     from gagan.data.photos import open_photo
     from gagan.data.pts import write_pts
     from gagan.finding.landmarker import BUNDLED, Landmarker
     from gagan.geometry.placement import Placement
+    from gagan.progress import progress
 
     landmarker, written = Landmarker(network or BUNDLED), set[str]()
-    for path in tqdm(photos, "Finding landmarks", leave=False, disable=None):
+    for path in progress(photos, "Finding landmarks"):
         target = out / f"{path.stem}.pts"
         try:
             if target.name.casefold() in written:
@@ -142,23 +141,20 @@ def edit(
     from gagan.data.photos import open_photo, save_photo
     from gagan.data.pts import read_pts
     from gagan.editing.edit import read_edit
-    from gagan.editing.photo_edit import finish, start_photo_edit
+    from gagan.editing.photo_edit import saved_picture, start_photo_edit
     from gagan.model_file import load
 
     pictures.check_picture(out, [photo, landmarks, saved, Path(model)], force=force, with_pts=False)
-    loaded, image = load(model, device), open_photo(photo)
-    file = photo.read_bytes()
+    loaded, file = load(model, device), photo.read_bytes()
     if saved:
         start = read_edit(loaded, saved)
         if start.photo is None:
             raise InputError(f"{saved} is an edit of a generated face: use gagan render --edit.")
     else:
-        start = start_photo_edit(
-            loaded, file, photo.name, read_pts(landmarks) if landmarks else _find(image, photo, face)
-        )
-    save_photo(
-        finish(loaded, start.showing(pictures.edited(loaded, start.face, changes)), file, photo.name)[0], out
-    )
+        points = read_pts(landmarks) if landmarks else _find(open_photo(photo), photo, face)
+        start = start_photo_edit(loaded, file, photo.name, points)
+    changed = start.showing(pictures.edited(loaded, start.face, changes))
+    save_photo(saved_picture(loaded, changed, file, photo.name), out)
     click.echo(f"Wrote {out}.")
 
 

@@ -43,17 +43,23 @@ def draw(model: Model, edit: Edit, face: Face) -> Image.Image:
     return retouch(model, crop.resize((CROP_SIZE, CROP_SIZE)), CROP_FRAME, edit.photo.face, face, LIVE_GRID)
 
 
-def finish(
-    model: Model, edit: Edit, file: bytes | None, name: str = "The photo"
-) -> tuple[Image.Image, Tensor]:
-    """The picture to save, and its landmarks. A photo has its own size if its `file` is given."""
-    face = edit.face
+def saved_picture(model: Model, edit: Edit, file: bytes | None, name: str = "The photo") -> Image.Image:
+    """A photo has its own size if its `file` is given."""
+    if edit.photo is None or file is None:
+        return draw(model, edit, edit.face)
+    frame = _frame_in(edit.photo, file, name)
+    return retouch(model, decode_photo(file, name), frame, edit.photo.face, edit.face)
+
+
+def saved_landmarks(model: Model, edit: Edit, file: bytes | None, name: str = "The photo") -> Tensor:
+    """In the pixels of `saved_picture`."""
     if edit.photo is None:
-        return model.render(face), model.landmarks(face)
-    if file is None:
-        return draw(model, edit, face), CROP_FRAME.to_photo(model.drawn_shape(face))
-    if digest(file) != edit.photo.digest:
+        return model.landmarks(edit.face)
+    frame = CROP_FRAME if file is None else _frame_in(edit.photo, file, name)
+    return frame.to_photo(model.drawn_shape(edit.face))
+
+
+def _frame_in(photo: Photo, file: bytes, name: str) -> Placement:
+    if digest(file) != photo.digest:
         raise InputError(f"{name} is not the photo that this edit was made from.")
-    frame = Placement(*edit.photo.frame)
-    picture = retouch(model, decode_photo(file, name), frame, edit.photo.face, face)
-    return picture, frame.to_photo(model.drawn_shape(face))
+    return Placement(*photo.frame)

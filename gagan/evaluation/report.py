@@ -141,7 +141,7 @@ def _page(bench: Bench, real: Mapping[str, Result], results: Mapping[str, Result
         parts += [
             f"## {name}",
             f"![Samples, and the shapes that were asked for]({name}-samples.jpg)",
-            f"The samples that are nearest to a training photo, above those photos:\n\n![]({name}-nearest.jpg)",
+            f"The samples nearest to a training photo, above those photos:\n\n![]({name}-nearest.jpg)",
         ]
     return "\n\n".join(parts) + "\n"
 

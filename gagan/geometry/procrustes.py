@@ -9,14 +9,10 @@ def _centred(shapes: Tensor) -> Tensor:
     return points - points.mean(-1, keepdim=True)
 
 
-def align(shapes: Tensor, target: Tensor, *, rotate: bool = True) -> Tensor:
+def align(shapes: Tensor, target: Tensor) -> Tensor:
     """Move, scale and rotate `shapes` (..., m, 2) to lie closest to `target`, by least squares."""
     source, goal = _centred(shapes), _centred(target)
-    energy = source.abs().square().sum(-1, keepdim=True)
-    if rotate:
-        factor = (source.conj() * goal).sum(-1, keepdim=True) / energy
-    else:
-        factor = (goal.abs().square().sum(-1, keepdim=True) / energy).sqrt()
+    factor = (source.conj() * goal).sum(-1, keepdim=True) / source.abs().square().sum(-1, keepdim=True)
     return torch.view_as_real(source * factor) + target.mean(-2, keepdim=True)
 
 

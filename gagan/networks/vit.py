@@ -9,7 +9,6 @@ from gagan.networks.pretrained import pretrained_weights
 
 REPOSITORY = "timm/vit_small_patch16_224.augreg_in21k_ft_in1k"
 WIDTH, HEADS, PATCH, TRAINED_GRID = 384, 6, 16, 14
-SIDE = 192  # Of the pictures that it is given.
 TAPS = (3, 6, 9)  # The blocks whose output is returned.
 
 
@@ -18,8 +17,10 @@ class VisionTransformer(nn.Module):
     places: Tensor
     class_token: Tensor
 
-    def __init__(self, weights: dict[str, Tensor]):
+    def __init__(self, weights: dict[str, Tensor], side: int):
+        """`side` is that of the pictures that it will be given."""
         super().__init__()
+        self.grid = side // PATCH
         self.patches = nn.Linear(3 * PATCH**2, WIDTH)
         self.patches.load_state_dict(
             {
@@ -32,24 +33,24 @@ class VisionTransformer(nn.Module):
         self.blocks.load_state_dict({name: renamed[f"blocks.{name}"] for name in self.blocks.state_dict()})
 
         class_place, places = weights["pos_embed"].tensor_split([1], 1)
-        places = F.interpolate(_as_map(places, TRAINED_GRID), size=SIDE // PATCH, mode="bicubic")
+        places = F.interpolate(_as_map(places, TRAINED_GRID), size=self.grid, mode="bicubic")
         self.register_buffer("places", places.flatten(2).mT.contiguous())
         self.register_buffer("class_token", weights["cls_token"] + class_place)
         self.requires_grad_(False)
 
     @classmethod
-    def pretrained(cls) -> "VisionTransformer":
-        return cls(pretrained_weights(REPOSITORY))
+    def pretrained(cls, side: int) -> "VisionTransformer":
+        return cls(pretrained_weights(REPOSITORY), side)
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        """Feature maps at 1/16 of `SIDE`, with RMS 1 at each position."""
+        """Feature maps at 1/16 of the pictures' size, with RMS 1 at each position."""
         patches = self.patches(F.pixel_unshuffle(pictures, PATCH).flatten(2).mT)
         tokens = torch.cat([self.class_token.expand(len(patches), -1, -1), patches + self.places], 1)
         tokens, features = tokens.to(patches.dtype), []
         for number, block in enumerate(self.blocks, 1):
             tokens = block(tokens)
             if number in TAPS:
-                features.append(_as_map(F.layer_norm(tokens[:, 1:], [WIDTH]), SIDE // PATCH))
+                features.append(_as_map(F.layer_norm(tokens[:, 1:], [WIDTH]), self.grid))
         return features
 
 

@@ -9,9 +9,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from gagan.model import Model
-from gagan.networks import vit
 from gagan.networks.backbone import Backbone
 from gagan.networks.critic import Panel
+from gagan.networks.vit import VisionTransformer
 from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Batch, Examples
 from gagan.training.guided import generator_optimisers
@@ -30,9 +30,11 @@ class PolishMethod(Method):
     def __init__(self, model: Model, examples: Examples, settings: Settings):
         super().__init__(model, examples, settings)
         self.backbone = Backbone.pretrained() if settings.pretrained else None
-        self.transformer = vit.VisionTransformer.pretrained() if settings.pretrained else None
+        self.transformer = (
+            VisionTransformer.pretrained(settings.feature_size) if settings.pretrained else None
+        )
         self.encoder = Encoder(model, self.backbone)
-        channels = (Backbone.channels + vit.VisionTransformer.channels) if settings.pretrained else ()
+        channels = (Backbone.channels + VisionTransformer.channels) if settings.pretrained else ()
         self.discriminator = Panel(channels, settings.width)
         self.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.optimisers = [
@@ -46,7 +48,7 @@ class PolishMethod(Method):
     def download(cls, settings: Settings) -> None:
         if settings.pretrained:
             Backbone.pretrained()
-            vit.VisionTransformer.pretrained()
+            VisionTransformer.pretrained(settings.feature_size)
 
     @classmethod
     def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> "PolishMethod":
@@ -95,7 +97,7 @@ class PolishMethod(Method):
         pictures = change.recoloured(with_repeated_edges(pictures, batch.coverage))
         evidence = [self.warp.to_canonical(pictures, batch.shapes), pictures]
         if self.backbone and self.transformer:
-            moved = change.moved(pictures, vit.SIDE)
+            moved = change.moved(pictures, self.settings.feature_size)
             with self.mixed_precision():
                 evidence += self.backbone(moved) + self.transformer(moved)
         return evidence

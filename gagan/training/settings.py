@@ -33,6 +33,7 @@ class Settings:
     # These concern the guided and polishing methods only.
     augment: float = 0.0
     code_weight: float = 0.0
+    feature_size: int = 192
     lap_interval: int = 4
     pretrained: bool = True
     pixel_weight: float = 0.25
@@ -72,6 +73,7 @@ BASELINES = ("shape-cgan", "p-cgan", "heatmap-cgan", "dcgan", "wgan")
 CHOICES: dict[str, tuple[str | int, ...]] = {
     "method": ("guided", "polish", "paper", *BASELINES),
     "size": SIZES,
+    "feature_size": (64, 96, 128, 160, 192, 224),
 }
 RANGES = {
     "width": (0.01, MAX_WIDTH),

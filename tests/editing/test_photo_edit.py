@@ -5,7 +5,7 @@ from PIL import Image
 
 from gagan import InputError
 from gagan.data.photos import cut_out
-from gagan.editing.photo_edit import finish, start_photo_edit
+from gagan.editing.photo_edit import saved_landmarks, saved_picture, start_photo_edit
 from gagan.editing.retouch import WINDOW, retouch
 from gagan.editing.transfer import PART_TRAITS, fit_face, place_frame, transfer_shape
 from gagan.finding.faces import find_faces
@@ -96,10 +96,10 @@ def test_a_saved_photo_keeps_its_size_and_colours_and_loses_its_location(faces):
     tags[0x8825] = {1: "N", 2: (51.0, 30.0, 0.0)}
     file = encoded(portrait(), exif=tags, icc_profile=swapped_primaries())
     edit = start_photo_edit(faces, file, "photo", found(portrait()))
-    picture, landmarks = finish(faces, edit, file)
+    picture, landmarks = saved_picture(faces, edit, file), saved_landmarks(faces, edit, file)
     assert picture.info == {"icc_profile": swapped_primaries()}
     assert not picture.getexif()
     assert difference(picture, portrait()).mean() < 0.01
     assert (landmarks - found(portrait())).abs().max() < 1
     with pytest.raises(InputError, match="not the photo"):
-        finish(faces, edit, encoded(portrait()))
+        saved_picture(faces, edit, encoded(portrait()))

@@ -1,10 +1,13 @@
+from functools import reduce
+
 import pytest
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 import gagan
 from gagan import InputError
-from gagan.networks import backbone
+from gagan.networks import backbone, pretrained
+from gagan.networks.vit import VisionTransformer
 from gagan.training.creation import create_run
 from gagan.training.loop import train
 from gagan.training.plan import Budget, Plan
@@ -32,13 +35,44 @@ def random_resnet():
     return weights
 
 
-def test_features_guide_training_and_the_model_renders_without_them(tmp_path, monkeypatch):
-    save_file(random_resnet(), tmp_path / "resnet.safetensors")
+def random_transformer():
+    """torch's own layers, and their weights named as timm names a ViT's."""
+    patches = torch.nn.Conv2d(3, 384, 16, 16)
+    layers = [torch.nn.TransformerEncoderLayer(384, 6, 1536, 0, "gelu", 1e-6, True, True) for _ in range(9)]
+    weights = {"cls_token": torch.randn(1, 1, 384), "pos_embed": torch.randn(1, 197, 384)}
+    weights |= patches.state_dict(prefix="patch_embed.proj.")
+    names = {"self_attn.in_proj_": "attn.qkv.", "self_attn.out_proj": "attn.proj", "linear": "mlp.fc"}
+    for name, value in torch.nn.Sequential(*layers).state_dict(prefix="blocks.").items():
+        weights[reduce(lambda text, pair: text.replace(*pair), names.items(), name)] = value
+    return patches, layers, weights
+
+
+def test_the_transformer_computes_what_torchs_own_layers_do():
+    (patches, layers, weights), pictures = random_transformer(), torch.randn(1, 3, 224, 224)
+    tokens = torch.cat([weights["cls_token"], patches(pictures).flatten(2).mT], 1) + weights["pos_embed"]
+    expected = torch.nn.functional.layer_norm(torch.nn.Sequential(*layers)(tokens)[:, 1:], [384])
+    assert torch.allclose(VisionTransformer(weights, 224)(pictures)[-1].flatten(2).mT, expected, atol=1e-3)
+
+
+def test_features_guide_and_polish_and_the_model_renders_without_them(tmp_path, monkeypatch):
+    save_file(random_resnet(), tmp_path / "resnet")
+    save_file(random_transformer()[2], tmp_path / "vit")
     with monkeypatch.context() as patch:
-        patch.setattr(backbone, "hf_hub_download", lambda *_: tmp_path / "resnet.safetensors")
+        patch.setattr(
+            pretrained, "hf_hub_download", lambda name, _: tmp_path / ("vit" if "vit" in name else "resnet")
+        )
         run = create_run(tmp_path / "run", [write_toy_photos(tmp_path / "photos", 16)], PLAN)
-        train(run, "cpu")
-    model = gagan.load(run.folder)
+        start = train(run, "cpu").finished_model()
+        settings = toy_settings("polish", start, pretrained=True, warm_up_steps=0, batch=4, feature_size=64)
+        polished = create_run(
+            tmp_path / "more", [run.data_folder], Plan(settings, Budget(steps=2)), start=start
+        )
+        train(polished, "cpu")
+    model = gagan.load(polished.folder)
+    assert {"adversarial", "code", "lap"} < set(polished.metrics()[-1])
+    assert not [
+        name for name in load_file(polished.state_file) if "transformer" in name or "backbone" in name
+    ]
     assert run.metrics()[-1]["features"] > 0
     assert model.architecture.description == 3 * 32 * 32 + 16 * (128 + 256)
     assert model.render(model.sample()).size == (32, 32)
