@@ -67,7 +67,9 @@ def _list_folder(folder: Folder) -> list[Candidate | Skipped]:
 def _identity(entry: Entry) -> object:
     if isinstance(entry, Skipped):
         return entry
-    return entry.path, len(entry.landmarks), *(entry.landmarks[0] + 0.0314).round().tolist()
+    # Formats differ in their decimals. The odd offset keeps usual values away from where rounding turns.
+    points = torch.cat([entry.landmarks[0], entry.landmarks[-1]]) + 0.0314
+    return entry.path, len(entry.landmarks), *points.round().tolist()
 
 
 def _candidate(entry: Entry) -> Candidate | Skipped:

@@ -73,6 +73,7 @@ class State:
         model = model_file.assemble(header["model"], under("method.model", tensors))
         method = METHODS[plan.settings.method](model, examples, plan.settings)
         method.load_state_dict(method.state_dict() | under("method", tensors))
+        method.scale_rates(1)  # On CUDA, this also has the optimisers keep their step counts there.
         for number, optimiser in enumerate(method.optimisers):
             weights = optimiser.param_groups[0]["params"]
             saved = {index: under(f"optimiser.{number}.{index}", tensors) for index in range(len(weights))}
