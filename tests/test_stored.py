@@ -4,15 +4,18 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
 import gagan
 from gagan.editing.edit import read_edit
+from gagan.geometry.framing import TIGHT
+from gagan.preparing.prepare import prepare
 from gagan.training.loop import train
 from gagan.training.plan import Budget
 from gagan.training.run import Run
 
-VERSION_1 = Path(__file__).parent / "stored" / "1"
+VERSION_1, VERSION_2 = (Path(__file__).parent / "stored" / version for version in "12")
 
 
 def test_a_model_and_its_edit_give_the_picture_that_they_gave():
@@ -22,8 +25,21 @@ def test_a_model_and_its_edit_give_the_picture_that_they_gave():
     assert np.abs(np.asarray(model.render(edit.face), int) - Image.open(VERSION_1 / "kite.png")).max() <= 1
 
 
-def test_a_run_resumes(tmp_path):
-    run = Run(shutil.copytree(VERSION_1 / "run", tmp_path / "run"))
+@pytest.mark.parametrize("name", ["run", "heatmap-cgan.safetensors"])
+def test_a_deeper_model_and_a_baseline_give_the_pictures_that_they_gave(name):
+    model, expected = gagan.load(VERSION_2 / name, "cpu"), Image.open((VERSION_2 / name).with_suffix(".png"))
+    assert np.abs(np.asarray(model.render(model.sample(1)), int) - expected).max() <= 1
+
+
+@pytest.mark.parametrize("version", [VERSION_1, VERSION_2], ids="12")
+def test_a_prepared_set_is_a_source(version, tmp_path):
+    photos = prepare([version / "run" / "data"], tmp_path, TIGHT, 24)
+    assert (len(photos), photos.coverage[:, 0].max(), photos.coverage[:, 1].min()) == (16, 0, 1)
+
+
+@pytest.mark.parametrize("version", [VERSION_1, VERSION_2], ids="12")
+def test_a_run_resumes(version, tmp_path):
+    run = Run(shutil.copytree(version / "run", tmp_path / "run"))
     assert train(run, "cpu", Budget(steps=32)).step == 32
     assert [row["step"] for row in run.metrics()] == [25, 30, 32]
 

@@ -4,41 +4,24 @@ import os
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import numpy as np
 import torch
-from PIL import Image
-from torch import Tensor
 
 from gagan.data import prepared
 from gagan.data.annotations import Skipped
-from gagan.data.photos import frame_photo, save_photo
+from gagan.data.photos import save_photo
 from gagan.data.prepared import PreparedSet, is_prepared
 from gagan.errors import InputError
 from gagan.geometry.framing import WHOLE_HEAD, Framing, usual_framing
-from gagan.preparing.deblock import deblocked
+from gagan.preparing.cutting import framed_in_order
 from gagan.preparing.preview import draw_preview
 from gagan.preparing.sources import Candidate, list_source
 from gagan.progress import progress
-
-if TYPE_CHECKING:
-    from gagan.finding.landmarker import Landmarker
-
-MODEL_MARKUP = 68
-IN_FLIGHT, MAX_THREADS = 256, 8
-VISIBLE_BLOCKS = 2  # A photo that is shrunk more than this loses its compression blocks anyway.
-
-
-class Framed(NamedTuple):
-    picture: Image.Image
-    shape: Tensor
-    coverage: Tensor
 
 
 def prepare(
@@ -75,7 +58,7 @@ def prepare(
         candidates = [entry for entry in entries if isinstance(entry, Candidate)]
         if not candidates:
             raise InputError(f"No usable photos were found. {skipped[0].reason if skipped else ''}".strip())
-        [(markup, _)] = Counter(map(_markup, candidates)).most_common(1)
+        [(markup, _)] = Counter(candidate.points for candidate in candidates).most_common(1)
         framing = framing or _usual_framing(candidates, markup)
         for photos in sets:
             _check_reframing(photos, framing, size)
@@ -103,12 +86,8 @@ def _without(entries: list[Candidate | Skipped], patterns: Sequence[str]) -> lis
     return [entry for entry in entries if not any(map(entry.path.match, patterns))]
 
 
-def _markup(candidate: Candidate) -> int:
-    return MODEL_MARKUP if candidate.landmarks is None else len(candidate.landmarks)
-
-
 def _usual_framing(candidates: list[Candidate], markup: int) -> Framing:
-    shapes = [each.landmarks for each in candidates if each.landmarks is not None and _markup(each) == markup]
+    shapes = [each.landmarks for each in candidates if each.landmarks is not None and each.points == markup]
     return usual_framing(torch.stack(shapes[:: 1 + len(shapes) // 1000])) if shapes else WHOLE_HEAD
 
 
@@ -145,7 +124,7 @@ def _write_arrays(
     """Returns the candidates that were kept, and adds the others to `skipped`."""
     kept: list[Candidate] = []
     shapes, coverage = torch.empty(len(candidates), markup, 2), torch.empty(len(candidates), 2, 2)
-    results = progress(_framed_in_order(candidates, markup, framing, size), "Framing photos", len(candidates))
+    results = progress(framed_in_order(candidates, markup, framing, size), "Framing photos", len(candidates))
     with (folder / prepared.PICTURES).open("wb") as pictures:
         _write_header(pictures, len(candidates), size)
         for result, candidate in zip(results, candidates, strict=True):
@@ -168,45 +147,3 @@ def _write_header(file: BinaryIO, count: int, size: int) -> None:
     np.lib.format.write_array_header_1_0(
         file, {"descr": "|u1", "fortran_order": False, "shape": (count, size, size, 3)}
     )
-
-
-def _framed_in_order(
-    candidates: list[Candidate], markup: int, framing: Framing, size: int
-) -> Iterator[Framed | Skipped]:
-    work = partial(_framed, markup=markup, framing=framing, size=size)
-    with ThreadPoolExecutor(min(torch.get_num_threads(), MAX_THREADS)) as pool:
-        for start in range(0, len(candidates), IN_FLIGHT):
-            yield from pool.map(work, candidates[start : start + IN_FLIGHT])
-
-
-def _framed(candidate: Candidate, markup: int, framing: Framing, size: int) -> Framed | Skipped:
-    try:
-        if _markup(candidate) != markup:
-            raise InputError(f"It has {_markup(candidate)} points, and most have {markup}.")
-        photo, corners = candidate.open()
-        landmarks = _model_labelled(photo) if candidate.landmarks is None else candidate.landmarks
-        corner, side = framing.window(landmarks)
-        coverage = ((corners - corner) / side).clamp(0, 1)
-        if (coverage[1] - coverage[0]).prod() < framing.extent**2 / 4:
-            raise InputError("Its landmarks lie outside the picture.")
-        if isinstance(candidate.place, Path) and side.min() < VISIBLE_BLOCKS * size:
-            photo = deblocked(photo, candidate.place)
-        return Framed(frame_photo(photo, landmarks, framing, size), framing.place(landmarks), coverage)
-    except InputError as error:
-        return Skipped(candidate.path, str(error))
-
-
-def _model_labelled(photo: Image.Image) -> Tensor:
-    from gagan.finding.faces import find_faces  # Annotated sets do without dlib.
-
-    faces = find_faces(photo, _landmarker())
-    if not faces:
-        raise InputError("It has no landmarks, and no face was found in it.")
-    return faces[0].double()
-
-
-@cache
-def _landmarker() -> "Landmarker":
-    from gagan.finding.landmarker import Landmarker
-
-    return Landmarker()

@@ -12,12 +12,18 @@ from gagan.data.photos import open_photo
 from gagan.data.prepared import PreparedSet, is_prepared
 from gagan.preparing.archive import unpack
 
+MODEL_LABELLED_POINTS = 68
+
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
     path: Path  # As it is reported, and matched against exclusions.
     landmarks: Tensor | None  # None if the landmark network is to find them.
     place: Path | tuple[PreparedSet, int]
+
+    @property
+    def points(self) -> int:
+        return MODEL_LABELLED_POINTS if self.landmarks is None else len(self.landmarks)
 
     def open(self) -> tuple[Image.Image, Tensor]:
         """The picture, and the corners (2, 2) of its part that is a photo."""

@@ -1,4 +1,4 @@
-"""Polishing a guided model on a GPU: a GAN on new codes, judged through frozen networks.
+"""Polishing a guided model: a GAN on new codes, judged through frozen networks.
 
 Reconstruction learns quickly, but only ever sees the training photos' own codes, and in a long run learns
 them by heart. Here every code is new, and a code loss keeps the meaning of the appearance sliders.
