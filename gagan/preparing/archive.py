@@ -1,5 +1,6 @@
 """Unpacking a zip, within limits and within its folder."""
 
+import errno
 import lzma
 import shutil
 import zlib
@@ -35,5 +36,15 @@ def unpack(archive: Path, folder: Path) -> None:
                 member.filename = name.as_posix()
             for member in progress(members, "Unpacking"):
                 opened.extract(member, folder)
-    except (BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeDecodeError):
+    except (
+        BadZipFile,
+        zlib.error,
+        lzma.LZMAError,
+        EOFError,
+        RuntimeError,
+        UnicodeDecodeError,
+        OSError,
+    ) as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # The disk's own fault.
+            raise
         raise InputError(f"{archive.name} is damaged, has a password, or is not a zip.") from None

@@ -64,6 +64,13 @@ def test_a_zip_that_is_too_large_or_damaged_is_refused(tmp_path, monkeypatch):
         prepare([archive], tmp_path / "set", None, 32)
 
 
+def test_a_zip_whose_index_points_nowhere_is_damaged(tmp_path):
+    content = zipped(tmp_path / "a.zip", {"a.png": b"x"}).read_bytes()
+    (tmp_path / "a.zip").write_bytes(content[:-6] + (10**6).to_bytes(4, "little") + content[-2:])
+    with pytest.raises(InputError, match="damaged"):
+        prepare([tmp_path / "a.zip"], tmp_path / "set", None, 32)
+
+
 def test_faces_without_landmarks_are_model_labelled(tmp_path):
     with practice_photos(3) as [folder]:
         truth = prepare([folder], tmp_path / "truth", None, 32)
