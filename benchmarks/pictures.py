@@ -44,9 +44,13 @@ def main() -> None:
     contact_sheet([model.render(model.sample(0, index)) for index in range(64)], 8).save(
         DOCS / "samples.jpg", quality=92
     )
+    cats = gagan.load("cats")
+    contact_sheet([cats.render(cats.sample(0, index)) for index in range(24)], 8).save(
+        DOCS / "cats.jpg", quality=92
+    )
     faces = [
         model.edit(model.sample(starting_seeds(model, 1)[0]), **{name: amount})
-        for amount in (-2, 0, 2)
+        for amount in (-2.5, 0, 2.5)
         for name in model.traits
     ]
     contact_sheet([model.render(face) for face in faces], len(model.traits)).save(

@@ -14,6 +14,8 @@ FRAMES = 300
 STAGES = {
     "canvases": "Painting in the canonical frame",
     "painters": "Painting in the canonical frame",
+    "attention": "Painting in the canonical frame",
+    "repainters": "Painting in the canonical frame",
     "fine_canvas": "Painting in the canonical frame",
     "warp": "Rasterising the mesh",
     "enter_coarse": "Finishing in the picture's frame",

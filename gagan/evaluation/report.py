@@ -150,7 +150,8 @@ def _plot_curves(real: Mapping[str, Result], results: Mapping[str, Result]) -> F
     figure = Figure(figsize=(8.5, 4.5), layout="constrained")
     axes = figure.subplots()
     styles = [{"color": "black", "linestyle": ("--", ":", "-.")[k % 3]} for k in range(len(real))]
-    for (name, result), style in zip({**real, **results}.items(), styles + [{}] * len(results), strict=True):
+    styles += [{"color": f"C{k}", "linestyle": ("-", "-.")[k // 10 % 2]} for k in range(len(results))]
+    for (name, result), style in zip({**real, **results}.items(), styles, strict=True):
         assert result.errors is not None
         axes.plot(*error_curve(result.errors), label=f" {name}", **style)  # type: ignore[arg-type]
     axes.set(

@@ -8,7 +8,7 @@ from gagan.defaults import DEFAULT_MINUTES
 from gagan.errors import InputError
 from gagan.training.settings import Settings
 
-ADJUSTABLE = ("batch", "checkpoint_seconds", "compile")  # The settings that a resumed run may change.
+ADJUSTABLE = ("batch", "checkpoint_seconds", "compile", "cuda_graphs")  # By a resumed run.
 
 
 @dataclass(frozen=True)

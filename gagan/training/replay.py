@@ -55,4 +55,5 @@ class GraphStepper(Stepper):
 
 
 def stepper_for(method: Method) -> Stepper:
-    return (GraphStepper if method.device.type == "cuda" and ranks.count() == 1 else Stepper)(method)
+    recordable = method.device.type == "cuda" and ranks.count() == 1 and method.settings.cuda_graphs
+    return GraphStepper(method) if recordable else Stepper(method)

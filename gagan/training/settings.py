@@ -30,6 +30,7 @@ class Settings:
     lap_deviation: float = 0.5
     checkpoint_seconds: float = 120
     compile: bool = False
+    cuda_graphs: bool = True
     # These concern the guided and polishing methods only.
     augment: float = 0.0
     code_weight: float = 0.0

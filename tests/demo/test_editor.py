@@ -119,6 +119,14 @@ def test_the_page_is_built_from_the_chosen_model(page):
     expect(page.locator("#points circle")).to_have_count(68)
 
 
+def test_the_bundled_cats_follow_a_drag(page):
+    page.get_by_label("Model").select_option("cats")
+    expect(page.locator("#points circle")).to_have_count(9)
+    before = picture(page)
+    pull_landmark(page, 4, (-25, 30))
+    assert picture(page) != before
+
+
 def test_the_method_is_on_show(page):
     page.get_by_label("Mesh").check()
     assert page.locator("#mesh").get_attribute("d").count("Z") > 100
