@@ -32,7 +32,7 @@ def app(runs):
 def tab(visit, app):
     page = visit(app.url)
     page.get_by_role("tab", name="Train").click()
-    page.locator("#plan").get_by_label("Size").select_option("64")
+    page.get_by_role("combobox", name="Size").select_option("64")
     page.get_by_text("Advanced settings").click()
     for name, value in SMALL.items():
         page.get_by_label(name, exact=True).fill(value)
