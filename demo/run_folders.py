@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path, PureWindowsPath
 
 from gagan.errors import InputError
+from gagan.files import leaves_folder
 from gagan.training.run import Run
 
 # Safe as a folder's name on every system.
@@ -39,8 +40,8 @@ class RunFolders:
 
     def receive(self, upload: str, path: str, offset: int, content: bytes) -> None:
         """Store a piece of a file. Pieces come in order, and one that is sent again does no harm."""
-        name = PureWindowsPath(path)  # It splits at either kind of slash.
-        if name.anchor or ".." in name.parts or not name.parts or "\0" in path:
+        name = PureWindowsPath(path)
+        if leaves_folder(name) or not name.parts or "\0" in path:
             raise InputError(f"The file name {path!r} leads outside the upload.")
         self._received[upload] = self._received.get(upload, 0) + len(content)
         if self._received[upload] > MAX_UPLOAD_BYTES:

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 
-from gagan.data.prepared import PreparedSet
+from gagan.data.prepared import PREVIEW, PreparedSet
 from gagan.errors import InputError
 from gagan.hardware import choose_device, describe_device
 from gagan.model_file import load
@@ -161,7 +161,7 @@ def _details(run: Run, request: WatchRequest) -> Reply:
     }
     if shown != request.shown:
         details["samples"] = None if step is None else _picture(run.sample_file(step))
-        details["preview"] = _picture(run.data_folder / "preview.jpg")
+        details["preview"] = _picture(run.data_folder / PREVIEW)
     return details
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import safetensors
@@ -27,6 +27,11 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def leaves_folder(name: PureWindowsPath) -> bool:
+    """For a name from outside. As a Windows path, it is split at either kind of slash."""
+    return bool(name.anchor) or ".." in name.parts
 
 
 @dataclass(frozen=True)

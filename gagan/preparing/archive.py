@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 from zipfile import BadZipFile, ZipFile
 
 from gagan.errors import InputError
+from gagan.files import leaves_folder
 from gagan.progress import progress
 
 MAX_UNPACKED_BYTES = 20 * 2**30
@@ -28,8 +29,8 @@ def unpack(archive: Path, folder: Path) -> None:
             if size > shutil.disk_usage(folder).free:
                 raise InputError(f"There is no room on the disk for the {size >> 20} MiB in {archive.name}.")
             for member in members:
-                name = PureWindowsPath(member.filename)  # It splits at either kind of slash.
-                if name.anchor or ".." in name.parts:
+                name = PureWindowsPath(member.filename)
+                if leaves_folder(name):
                     raise InputError(
                         f"{archive.name} has the member {member.filename!r}, outside its folder."
                     )

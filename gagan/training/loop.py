@@ -15,6 +15,7 @@ from gagan.hardware import choose_device, is_out_of_memory
 from gagan.progress import share_bar
 from gagan.training import ranks
 from gagan.training.examples import Examples
+from gagan.training.method import Terms
 from gagan.training.monitor import LossLog, draw_losses, draw_samples
 from gagan.training.plan import Budget, Plan
 from gagan.training.replay import Stepper, stepper_for
@@ -73,7 +74,7 @@ def _train(run: Run, plan: Plan, state: State, should_stop: Callable[[], bool]) 
         while spent < 1 and not stopping:
             started, terms = time.perf_counter(), method.terms(state.step)
             is_timed = not stepper.is_rehearsing(terms)
-            log.add(_take_step(state, stepper, plan, spent))
+            log.add(_take_step(state, stepper, terms, plan, spent))
             if state.step % LOG_STEPS == 0:
                 log.write(state.step, state.seconds)  # Here alone the CPU waits for a GPU.
             seconds = state.seconds + is_timed * (time.perf_counter() - started)
@@ -89,7 +90,7 @@ def _train(run: Run, plan: Plan, state: State, should_stop: Callable[[], bool]) 
         _checkpoint(run, state)
 
 
-def _take_step(state: State, stepper: Stepper, plan: Plan, spent: float) -> dict[str, Tensor]:
+def _take_step(state: State, stepper: Stepper, terms: Terms, plan: Plan, spent: float) -> dict[str, Tensor]:
     method, settings = state.method, plan.settings
     number = state.step * ranks.count() + ranks.rank()
     _seed(plan.seed, 1 + number, method.device)
@@ -97,7 +98,7 @@ def _take_step(state: State, stepper: Stepper, plan: Plan, spent: float) -> dict
     if settings.decay_share:
         scale = min((state.step + 1) / RAMP_STEPS, 1, FINAL_RATE + (1 - spent) / settings.decay_share)
     method.scale_rates(scale)
-    losses = stepper(method.examples.batch(number, settings.batch, plan.seed), method.terms(state.step))
+    losses = stepper(method.examples.batch(number, settings.batch, plan.seed), terms)
     state.update_average()
     state.step += 1
     return losses
