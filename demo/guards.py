@@ -1,5 +1,6 @@
 """Who may reach the app, and who may train."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -13,6 +14,9 @@ LOOPBACK = "127.0.0.1"
 OWN_NAMES = [LOOPBACK, "localhost"]
 PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
 MAX_REQUEST_BYTES = 82 * 2**20  # A 60 MiB photo in base64, with its edit.
+# Gradio's other routes would fetch any address, and serve the uploads of every Gradio app on the computer.
+READ_ROUTES = re.compile(r"/(?!gradio_api/).*|/gradio_api/(info|startup-events|heartbeat/\w+)/?")
+POST_ROUTES = re.compile(r"/(login|gradio_api/component_server)/?")
 
 
 @dataclass(frozen=True)
@@ -33,20 +37,24 @@ class Access:
 
 
 class RequestGuard:
-    """Keeps other websites, and oversized requests, away."""
+    """Keeps other websites and oversized requests away, and closes what the page does not use."""
 
     def __init__(self, app: ASGIApp):
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = _refusal(Headers(scope=scope)) if scope["type"] == "http" else None
+        refusal = _refusal(scope) if scope["type"] == "http" else None
         await (refusal or self.app)(scope, receive, send)
 
 
-def _refusal(headers: Headers) -> PlainTextResponse | None:
-    origin = headers.get("origin")
-    if origin is not None and origin.partition("://")[2] != headers.get("host"):
+def _refusal(scope: Scope) -> PlainTextResponse | None:
+    headers = Headers(scope=scope)
+    # A proxy can name the host. Another website cannot, as its browser would first ask here.
+    origin, host = headers.get("origin"), headers.get("x-forwarded-host", headers.get("host"))
+    if origin is not None and origin.partition("://")[2] != host:
         return PlainTextResponse("Requests from other websites are refused.", 403)
+    if not (READ_ROUTES if scope["method"] in ("GET", "HEAD") else POST_ROUTES).fullmatch(scope["path"]):
+        return PlainTextResponse("This app does not serve that.", 403)
     if "transfer-encoding" in headers:
         return PlainTextResponse("A request must state its length.", 411)
     if int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:

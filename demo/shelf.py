@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gagan.errors import InputError
 from gagan.model import Model
-from gagan.model_file import bundled_models, load
+from gagan.model_file import bundled_models, load, model_name
 
 from .run_folders import RunFolders
 
@@ -20,7 +20,7 @@ class Shelf(Mapping[str, Model]):
         self.runs, self.device = runs, device
         self.sources: dict[str, str] = {}
         for source in dict.fromkeys([*extra_models, "faces", *bundled_models()]):
-            name = Path(source).resolve().name.removesuffix(".safetensors")
+            name = model_name(source)
             name = f"{name} ({len(self.sources) + 1})" if name in self.sources else name
             self.sources[name] = source if source in bundled_models() else str(Path(source).resolve())
         self._fixed = {name: load(source, device) for name, source in self.sources.items()}

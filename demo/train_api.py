@@ -171,10 +171,10 @@ def _report(folder: Path, _modified: float) -> str:
 
 
 def _curves(run: Run) -> dict[str, list[tuple[int, float]]]:
-    rows = run.metrics()
-    rows = rows[:: -(1 + len(rows) // CURVE_POINTS)][::-1]
-    names = sorted({name for row in rows for name in row} - {"step", "seconds"})
-    return {name: [(row["step"], row[name]) for row in rows if name in row] for name in names}
+    """Thinned, with the last point kept."""
+    return {
+        name: points[:: -(1 + len(points) // CURVE_POINTS)][::-1] for name, points in run.curves().items()
+    }
 
 
 def _picture(path: Path) -> str | None:

@@ -2,8 +2,9 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -13,6 +14,8 @@ import safetensors.torch
 from torch import Tensor
 
 from gagan.errors import InputError
+
+REPLACE_TRIES, REPLACE_PAUSE = 40, 0.05
 
 
 @contextmanager
@@ -24,9 +27,19 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        scratch.replace(path)
+        _replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while the target is open, as a run's files are whenever the page looks at them."""
+    for _ in range(REPLACE_TRIES):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(REPLACE_PAUSE)
+    source.replace(target)
 
 
 def leaves_folder(name: PureWindowsPath) -> bool:
@@ -40,6 +53,7 @@ class Format:
 
     name: str
     version: int
+    max_bytes: int | None = None
 
     def dumps(self, header: Mapping[str, Any]) -> str:
         return json.dumps({"format": f"gagan {self.name}", "version": self.version, **header}, indent=1)
@@ -77,6 +91,10 @@ class Format:
             return header
 
     def read_tensors(self, path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        if self.max_bytes and path.stat().st_size > self.max_bytes:
+            raise InputError(
+                f"{path} is larger than {self.max_bytes >> 20} MiB, the limit for a {self.name}."
+            )
         with self._opened(path) as (header, file):
             names = file.keys()
             return header, {name: file.get_tensor(name).clone() for name in names}

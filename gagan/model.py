@@ -35,6 +35,7 @@ GENERATORS: dict[str, type[Generator]] = {
     "dcgan-both": dcgan.LandmarkAndParameterGenerator,
 }
 MAX_VARIETY = 2
+MAX_LINEAGE = 64
 MAX_AMOUNT = 100  # Of one edit, in standard deviations.
 SATURATION = 8  # Networks see no input beyond this many standard deviations.
 

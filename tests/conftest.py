@@ -9,6 +9,7 @@ from gagan.training.plan import Budget, Plan
 from tests.toy import toy_settings, write_toy_photos
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=400)
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # The tests' networks are too small to share out.
 

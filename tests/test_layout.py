@@ -17,7 +17,7 @@ LAYERS = [
     {"model"},
     {"networks", "data"},
     {"geometry"},
-    {"files", "hardware", "progress"},
+    {"checking", "files", "hardware", "progress"},
     {"errors", "defaults"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

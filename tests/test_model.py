@@ -49,8 +49,11 @@ def test_a_pickle_is_refused_and_not_run(tmp_path):
     [
         (lambda header, tensors: header.update(version=99), "newer GAGAN"),
         (lambda header, tensors: header.update(format="other"), "not a GAGAN model"),
-        (lambda header, tensors: header["architecture"].update(width=1e6), "damaged"),
-        (lambda header, tensors: header["framing"].update(extent="wide"), "damaged"),
+        (lambda header, tensors: header["architecture"].update(width=1e6), "at architecture"),
+        (lambda header, tensors: header["framing"].update(extent="wide"), "at framing.extent"),
+        (lambda header, tensors: header["about"].update(lineage="x" * 65), "lineage"),
+        (lambda header, tensors: tensors.update({"prior.enter.weight": torch.zeros(10**5, 0)}), "damaged"),
+        (lambda header, tensors: tensors["shape_model.deviations"].zero_(), "damaged"),
         (lambda header, tensors: tensors.pop("mesh.ring"), "damaged"),
         (lambda header, tensors: tensors.update({"prior.factor": torch.eye(2)}), "damaged"),
         (lambda header, tensors: tensors["generator.seed.bias"].fill_(torch.nan), "damaged"),

@@ -32,9 +32,9 @@ def evaluate(
 ) -> None:
     """Measure MODELS side by side: landmarks, image quality, disentanglement and copying."""
     from gagan.evaluation import report
-    from gagan.model_file import load
+    from gagan.model_file import load, model_name
 
-    names = report.file_names([Path(model).resolve().name.removesuffix(".safetensors") for model in models])
+    names = report.file_names([model_name(model) for model in models])
     sheets = [f"{name}-{kind}.jpg" for name in names for kind in ("samples", "nearest")]
     files = [out / name for name in ("report.json", "report.md", "curves.png", *sheets)]
     options.check_outputs(files, [data], force=force)

@@ -145,13 +145,14 @@ def edit(
     from gagan.model_file import load
 
     pictures.check_picture(out, [photo, landmarks, saved, Path(model)], force=force, with_pts=False)
-    loaded, file = load(model, device), photo.read_bytes()
+    loaded, image = load(model, device), open_photo(photo)  # What is no photo is refused unread.
+    file = photo.read_bytes()
     if saved:
         start = read_edit(loaded, saved)
         if start.photo is None:
             raise InputError(f"{saved} is an edit of a generated face: use gagan render --edit.")
     else:
-        points = read_pts(landmarks) if landmarks else _find(open_photo(photo), photo, face)
+        points = read_pts(landmarks) if landmarks else _find(image, photo, face)
         start = start_photo_edit(loaded, file, photo.name, points)
     changed = start.showing(pictures.edited(loaded, start.face, changes))
     save_photo(saved_picture(loaded, changed, file, photo.name), out)

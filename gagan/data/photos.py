@@ -24,6 +24,8 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # Th
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM")
 PHOTO_SUFFIXES = {suffix for suffix, name in Image.registered_extensions().items() if name in FORMATS}
 MAX_MEGAPIXELS = 80
+LARGEST_CUT = 4096  # A wider frame is shrunk first, so that repeating its edge takes little memory.
+LANCZOS_REACH = 3
 DOT_COLOUR, DOT_RADIUS = "#5eead4", 1 / 128
 SRGB = ImageCms.createProfile("sRGB")
 
@@ -98,19 +100,30 @@ def cut_out(photo: Image.Image, placement: Placement, size: int, *, extend: bool
     return to_image(picture if extend else picture.masked_fill(((grid - 0.5).abs() > 0.5).any(-1), -1))
 
 
+def frame_coverage(corners: Tensor, landmarks: Tensor, framing: Framing) -> Tensor:
+    """(2, 2): the part of the frame around landmarks that a photo with those corners fills."""
+    corner, side = framing.window(landmarks)
+    coverage = ((corners - corner) / side).clamp(0, 1)
+    if not (coverage[1] - coverage[0]).prod() >= framing.extent**2 / 4:
+        raise InputError("Its landmarks lie outside the picture.")
+    return coverage
+
+
 def frame_photo(photo: Image.Image, landmarks: Tensor, framing: Framing, size: int) -> Image.Image:
     """Cut the frame around landmarks (m, 2) out of a photo, repeating its edge where it ends."""
     corner, extent = framing.window(landmarks)
-    (left, top), (right, bottom) = corner.tolist(), (corner + extent).tolist()
-    margin = math.ceil(max(0, -left, -top, right - photo.width, bottom - photo.height))
-    if margin > max(photo.size):
-        raise InputError("The landmarks lie far outside the picture.")
-    if margin:
-        photo = Image.fromarray(
-            np.pad(np.asarray(photo), ((margin, margin), (margin, margin), (0, 0)), "edge")
-        )
-    box = (left + margin, top + margin, right + margin, bottom + margin)
-    return photo.resize((size, size), Image.Resampling.LANCZOS, box)
+    if (factor := math.ceil(extent.max() / LARGEST_CUT)) > 1:
+        photo, corner, extent = photo.reduce(factor), corner / factor, extent / factor
+    reach = LANCZOS_REACH * (extent / size).clamp(1)
+    low, high = (corner - reach).floor().long(), (corner + extent + reach).ceil().long()
+    limit = torch.tensor(photo.size)
+    start, end = low.clamp(0).minimum(limit - 1), high.clamp(1).minimum(limit)
+    part = np.asarray(photo.crop((*start.tolist(), *end.tolist())))
+    before, after = (start - low).clamp(0), (high - end).clamp(0)
+    margins = [*torch.stack([before, after], 1).flip(0).tolist(), (0, 0)]
+    corner = corner - (start - before)
+    box = (*corner.tolist(), *(corner + extent).tolist())
+    return Image.fromarray(np.pad(part, margins, "edge")).resize((size, size), Image.Resampling.LANCZOS, box)
 
 
 def from_bytes(pixels: Tensor) -> Tensor:

@@ -54,7 +54,7 @@ def checked_landmarks(landmarks: Tensor, origin: str) -> Tensor:
     if not landmarks.float().isfinite().all():
         raise InputError(f"{origin} has a point that is missing or not a finite number.")
     if (landmarks.amin(0) == landmarks.amax(0)).any():
-        raise InputError(f"The points of {origin} have no width or no height.")
+        raise InputError(f"{origin} has points with no width or no height.")
     return landmarks
 
 

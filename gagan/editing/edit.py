@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import torch
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
+from gagan.checking import validated
 from gagan.data.pts import MAX_LANDMARKS, checked_landmarks
 from gagan.defaults import DEFAULT_VARIETY, MAX_SEED
 from gagan.errors import InputError
 from gagan.files import Format
-from gagan.model import MAX_VARIETY, Face, Model
+from gagan.model import MAX_LINEAGE, MAX_VARIETY, Face, Model
 
 EDIT_FORMAT = Format("edit", version=1)
 MAX_BYTES = 2**20
@@ -26,16 +27,11 @@ Variety = Annotated[float, Field(ge=0, le=MAX_VARIETY, allow_inf_nan=False, stri
 class Checked(BaseModel):
     """Data from outside, which is refused in one sentence unless it is exactly as declared."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(frozen=True)
 
     @classmethod
     def parse(cls, data: object, what: str) -> Self:
-        try:
-            return cls.model_validate(data)
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"]))[:80] or "the top"
-            raise InputError(f"{what} is not valid at {place}: {first['msg'][:200]}.") from None
+        return validated(cls, data, what)
 
 
 class Origin(Checked):
@@ -76,7 +72,7 @@ class Photo(StoredFace):
 
 
 class Edit(StoredFace):
-    lineage: str = Field(max_length=64)
+    lineage: str = Field(max_length=MAX_LINEAGE)
     pins: list[Annotated[int, Field(ge=0, strict=True)]] = Field(default=[], max_length=MAX_LANDMARKS)
     origin: Origin = Origin()
     photo: Photo | None = None

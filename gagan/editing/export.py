@@ -2,8 +2,9 @@
 
 import csv
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 
 import torch
@@ -46,11 +47,11 @@ class Draw:
         return model.edit(face, **{name: gain * values[name] for name, gain in gains.items()})
 
 
-def exported_files(folder: Path, count: int, formats: Sequence[str]) -> list[Path]:
+def exported_files(folder: Path, count: int, formats: Sequence[str]) -> Iterator[Path]:
     suffixes = (".png", ".pts") if "pts" in formats else (".png",)
     tables = [name for kind, (name, _) in TABLES.items() if kind in formats]
-    pictures = [f"{_stem(index)}{suffix}" for index in range(count) for suffix in suffixes]
-    return [folder / name for name in (MANIFEST, *tables, *pictures)]
+    pictures = (f"{_stem(index)}{suffix}" for index in range(count) for suffix in suffixes)
+    return (folder / name for name in chain([MANIFEST], tables, pictures))
 
 
 def export_samples(

@@ -7,9 +7,9 @@ from pathlib import Path
 from PIL import Image
 from torch import Tensor
 
-from gagan.data.photos import frame_photo
+from gagan.data.photos import frame_coverage
 from gagan.errors import InputError
-from gagan.geometry.framing import Framing
+from gagan.evaluation.region import FRAMING
 from gagan.preparing.sources import Candidate, list_source
 
 MIN_PHOTOS = 20
@@ -46,8 +46,8 @@ def opened(photos: Sequence[Candidate]) -> Iterator[tuple[Candidate, Image.Image
     for photo in photos:
         assert photo.landmarks is not None
         try:
-            image = photo.open()[0]
-            frame_photo(image, photo.landmarks, Framing(0.6, 0.6), 1)
+            image, corners = photo.open()
+            frame_coverage(corners, photo.landmarks, FRAMING)
         except InputError:
             continue
         yield photo, image, photo.landmarks

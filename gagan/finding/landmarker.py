@@ -8,16 +8,17 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from gagan.checking import blaming
 from gagan.data.photos import cut_out, from_bytes
-from gagan.errors import InputError
+from gagan.data.pts import checked_landmarks
 from gagan.files import Format
 from gagan.geometry.mirror import find_mirror_order, mirror
 from gagan.geometry.placement import Placement
 from gagan.geometry.procrustes import roll
-from gagan.model_file import CHECKPOINTS
+from gagan.model_file import CHECKPOINTS, MAX_BYTES
 from gagan.networks.landmarks import FRAMING, INPUT_SIZE, LandmarkNetwork
 
-LANDMARKER_FORMAT = Format("landmark network", version=1)
+LANDMARKER_FORMAT = Format("landmark network", version=1, max_bytes=MAX_BYTES)
 BUNDLED = CHECKPOINTS / "landmarks" / "faces.safetensors"
 PASSES = 3
 
@@ -31,13 +32,11 @@ class Landmarker:
 
     def __init__(self, path: Path = BUNDLED):
         _, tensors = LANDMARKER_FORMAT.read_tensors(path)
-        try:
-            with torch.random.fork_rng(devices=[]):
-                self.network = LandmarkNetwork(tensors["mean"]).eval()
+        with blaming(path), torch.random.fork_rng(devices=[]):
+            mean = checked_landmarks(tensors["mean"].float().view(len(tensors["mean"]), 2), str(path))
+            self.network = LandmarkNetwork(mean).eval()
             self.network.load_state_dict(tensors)
-        except (KeyError, RuntimeError) as error:
-            raise InputError(f"{path} is damaged: its contents do not fit together.") from error
-        self.mirror_order = find_mirror_order(self.network.mean)
+            self.mirror_order = find_mirror_order(mean)
 
     @torch.no_grad()
     def locate(self, photo: Image.Image, start: Placement) -> Tensor:
@@ -49,6 +48,6 @@ class Landmarker:
             else:
                 shape, opposite = self.network(torch.stack([picture, picture.flip(-1)]))
                 shape = (shape + mirror(opposite, self.mirror_order)) / 2
-            landmarks = start.to_photo(shape)
+            landmarks = start.to_photo(checked_landmarks(shape, "What the network found"))
             start = Placement.around(landmarks, FRAMING, float(roll(landmarks, self.network.mean)))
         return landmarks

@@ -14,7 +14,7 @@ class Framing:
 
     def __post_init__(self) -> None:
         if not (0 < self.extent <= 1 and 0 < self.centre_y < 1):
-            raise ValueError(f"{self} puts the shape outside the frame")
+            raise ValueError("it puts the shape outside the frame")
 
     def window(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
         """The top left corner and the size (..., 2) of the frame around shapes, in their units."""

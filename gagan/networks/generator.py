@@ -31,7 +31,7 @@ class Architecture:
             and self.depth in range(MAX_DEPTH + 1)
             and 0 <= self.description <= MAX_DESCRIPTION
         ):
-            raise ValueError(f"unsupported {self}")
+            raise ValueError("one of its sizes is outside the limits")
 
 
 class Generator(nn.Module):

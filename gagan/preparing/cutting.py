@@ -11,7 +11,7 @@ from PIL import Image
 from torch import Tensor
 
 from gagan.data.annotations import Skipped
-from gagan.data.photos import frame_photo
+from gagan.data.photos import frame_coverage, frame_photo
 from gagan.errors import InputError
 from gagan.geometry.framing import Framing
 from gagan.preparing.deblock import deblocked
@@ -45,10 +45,7 @@ def _framed(candidate: Candidate, markup: int, framing: Framing, size: int) -> F
             raise InputError(f"It has {candidate.points} points, and most have {markup}.")
         photo, corners = candidate.open()
         landmarks = _model_labelled(photo) if candidate.landmarks is None else candidate.landmarks
-        corner, side = framing.window(landmarks)
-        coverage = ((corners - corner) / side).clamp(0, 1)
-        if (coverage[1] - coverage[0]).prod() < framing.extent**2 / 4:
-            raise InputError("Its landmarks lie outside the picture.")
+        coverage, (_, side) = frame_coverage(corners, landmarks, framing), framing.window(landmarks)
         if isinstance(candidate.place, Path) and side.min() < VISIBLE_BLOCKS * size:
             photo = deblocked(photo, candidate.place)
         return Framed(frame_photo(photo, landmarks, framing, size), framing.place(landmarks), coverage)

@@ -66,14 +66,14 @@ def prepare(
             candidates = candidates[:: 1 + (len(candidates) - 1) // at_most]
         kept = _write_arrays(candidates, skipped, folder, markup, framing, size)
 
-    report = {
-        "size": size,
-        "framing": asdict(framing),
-        "model_labelled": sum(entry.landmarks is None for entry in kept),
-        "kept": [str(entry.path) for entry in kept],
-        "skipped": [{"path": str(entry.path), "reason": entry.reason} for entry in skipped],
-    }
-    prepared.SET_FORMAT.write(folder / prepared.REPORT, report)
+    report = prepared.Report(
+        size,
+        framing,
+        kept=[str(entry.path) for entry in kept],
+        skipped=[prepared.Omission(str(entry.path), entry.reason) for entry in skipped],
+        model_labelled=sum(entry.landmarks is None for entry in kept),
+    )
+    prepared.SET_FORMAT.write(folder / prepared.REPORT, asdict(report))
     photos = PreparedSet(folder)
     save_photo(draw_preview(photos), photos.preview_file)
     return photos

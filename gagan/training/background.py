@@ -9,14 +9,15 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import psutil
 
 import gagan
+from gagan.checking import validated
 from gagan.errors import InputError
 from gagan.training.run import Run
-from gagan.training.state import STATE_FORMAT
+from gagan.training.state import STATE_FORMAT, StateHeader
 
 LOG_TAIL_BYTES = 4096
 BAR_LINE = re.compile(
@@ -79,11 +80,11 @@ def stop(run: Run) -> None:
 def status(run: Run) -> Status:
     alive, said = run.process() is not None, _last_line(run)
     try:
-        saved = STATE_FORMAT.read_header(run.state_file) if run.state_file.exists() else {}
+        saved = _saved_progress(run)
         latest = next(iter(run.metrics()[-1:] if alive else []), saved)
         step, seconds = latest.get("step", 0), latest.get("seconds", 0)
         spent = min(run.read_plan().budget.spent(step, seconds), 1) if saved else 0
-    except (InputError, OSError, ValueError) as error:
+    except (InputError, OSError) as error:
         return Status("failed", str(error))
     bar = BAR_LINE.match(said)
     if alive:
@@ -98,6 +99,13 @@ def status(run: Run) -> Status:
         return Status("finished" if spent >= 1 else "stopped", "", spent, "", step, seconds)
     is_cause = said and not bar and not said.startswith("The list is")
     return Status("failed", said if is_cause else VANISHED, spent, "", step, seconds)
+
+
+def _saved_progress(run: Run) -> dict[str, Any]:
+    if not run.state_file.exists():
+        return {}
+    header = validated(StateHeader, STATE_FORMAT.read_header(run.state_file), run.state_file)
+    return {"step": header.step, "seconds": header.seconds}
 
 
 def _has_own_log(run: Run) -> bool:

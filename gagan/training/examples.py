@@ -19,7 +19,7 @@ RESIDENT_SHARE = 0.25  # Of a GPU's free memory. A larger set is read from disk,
 
 def check_enough(photos: PreparedSet) -> None:
     if len(photos) < MIN_PHOTOS:
-        reason = f" One was skipped because: {photos.skipped[-1]['reason']}" if photos.skipped else ""
+        reason = f" One was skipped because: {photos.skipped[-1].reason}" if photos.skipped else ""
         raise InputError(
             f"Training needs at least {MIN_PHOTOS} usable photos, and has {len(photos)}.{reason}"
         )

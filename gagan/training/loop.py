@@ -10,8 +10,8 @@ from torch import Tensor
 
 from gagan import model_file
 from gagan.data.prepared import PreparedSet
-from gagan.errors import InputError
-from gagan.hardware import choose_device, is_out_of_memory
+from gagan.errors import InputError, is_out_of_memory
+from gagan.hardware import choose_device
 from gagan.progress import share_bar
 from gagan.training import ranks
 from gagan.training.examples import Examples

@@ -56,13 +56,12 @@ def draw_samples(run: Run, model: Model, step: int) -> None:
 
 
 def draw_losses(run: Run) -> None:
-    rows = run.metrics()
-    names = sorted({name for row in rows for name in row} - {"step", "seconds"})
-    if not names:
+    curves = run.curves()
+    if not curves:
         return
-    figure = Figure(figsize=(7, 1.4 * len(names)), layout="constrained")
-    for name, axes in zip(names, figure.subplots(len(names), sharex=True, squeeze=False).flat, strict=True):
-        axes.plot(*zip(*((row["step"], row[name]) for row in rows if name in row), strict=True))
+    figure = Figure(figsize=(7, 1.4 * len(curves)), layout="constrained")
+    for name, axes in zip(curves, figure.subplots(len(curves), sharex=True, squeeze=False).flat, strict=True):
+        axes.plot(*zip(*curves[name], strict=True))
         axes.set_ylabel(name)
     figure.supxlabel("step")
     with replacing(run.losses_file) as scratch:

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,11 @@ from typing import Any
 import psutil
 from filelock import FileLock, Timeout
 
+from gagan.checking import validated
 from gagan.errors import InputError
 from gagan.files import Format, replacing
 from gagan.model_file import RUN_MODEL
-from gagan.training.plan import Budget, Plan
-from gagan.training.settings import Settings
+from gagan.training.plan import Plan
 
 RUN_FORMAT = Format("run", version=2)
 KEPT_CHECKPOINTS = 10
@@ -73,11 +73,7 @@ class Run:
             shutil.rmtree(folder, ignore_errors=True)
 
     def read_plan(self) -> Plan:
-        stored = RUN_FORMAT.read(self.plan_file)
-        try:
-            return Plan(Settings(**stored.pop("settings")), Budget(**stored.pop("budget")), **stored)
-        except (KeyError, TypeError) as error:
-            raise InputError(f"{self.plan_file} is damaged ({error}).") from None
+        return validated(Plan, RUN_FORMAT.read(self.plan_file), self.plan_file)
 
     def write_plan(self, plan: Plan) -> None:
         RUN_FORMAT.write(self.plan_file, asdict(plan))
@@ -87,8 +83,17 @@ class Run:
             file.write(json.dumps(metrics) + "\n")
 
     def metrics(self) -> list[dict[str, Any]]:
-        text = self.metrics_file.read_text(encoding="utf-8") if self.metrics_file.exists() else ""
-        return [json.loads(line) for line in text.split("\n")[:-1]]  # A kill can cut the last line.
+        rows = []
+        for line in self.metrics_file.read_bytes().splitlines() if self.metrics_file.exists() else []:
+            with suppress(ValueError):  # A kill or a power cut can leave a line half written.
+                rows.append(json.loads(line))
+        return rows
+
+    def curves(self) -> dict[str, list[tuple[int, float]]]:
+        """Each loss, by step."""
+        rows = self.metrics()
+        names = sorted({name for row in rows for name in row} - {"step", "seconds"})
+        return {name: [(row["step"], row[name]) for row in rows if name in row] for name in names}
 
     def forget_after(self, step: int) -> None:
         """Drop the metrics of steps that were lost with their process, and will be taken again."""

@@ -4,12 +4,15 @@ import copy
 import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Annotated
 
 import torch
+from pydantic import Field, NonNegativeInt
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from gagan import model_file
+from gagan.checking import blaming, validated
 from gagan.errors import InputError
 from gagan.files import Format, under
 from gagan.model import Model
@@ -43,6 +46,13 @@ def diverged(step: int) -> InputError:
     )
 
 
+@dataclass(frozen=True)
+class StateHeader:
+    model: model_file.Header
+    step: NonNegativeInt
+    seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
 @dataclass
 class State:
     method: Method
@@ -69,19 +79,19 @@ class State:
 
     @classmethod
     def restore(cls, path: Path, plan: Plan, examples: Examples) -> "State":
-        header, tensors = STATE_FORMAT.read_tensors(path)
-        model = model_file.assemble(header["model"], under("method.model", tensors))
+        stored, tensors = STATE_FORMAT.read_tensors(path)
+        header = validated(StateHeader, stored, path)
+        with blaming(path):
+            model = model_file.assemble(header.model, under("method.model", tensors))
         method = METHODS[plan.settings.method](model, examples, plan.settings)
-        method.load_state_dict(method.state_dict() | under("method", tensors))
         method.scale_rates(1)  # On CUDA, this also has the optimisers keep their step counts there.
-        for number, optimiser in enumerate(method.optimisers):
-            weights = optimiser.param_groups[0]["params"]
-            saved = {index: under(f"optimiser.{number}.{index}", tensors) for index in range(len(weights))}
-            state = {index: _laid_out_as(weights[index], parts) for index, parts in saved.items() if parts}
-            optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-        average = copy.deepcopy(model)
-        average.load_state_dict(under("average", tensors))
-        return cls(method, average, header["step"], header["seconds"])
+        with blaming(path):
+            method.load_state_dict(method.state_dict() | under("method", tensors))
+            for number, optimiser in enumerate(method.optimisers):
+                _restore_optimiser(optimiser, under(f"optimiser.{number}", tensors))
+            average = copy.deepcopy(model)
+            average.load_state_dict(under("average", tensors))
+        return cls(method, average, header.step, header.seconds)
 
     def save(self, path: Path) -> None:
         learned = self.method.state_dict().items()
@@ -92,8 +102,8 @@ class State:
                 tensors |= {f"optimiser.{number}.{index}.{name}": value for name, value in parts.items()}
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise diverged(self.step)
-        header = {"model": model_file.describe(self.average), "step": self.step, "seconds": self.seconds}
-        STATE_FORMAT.write_tensors(path, header, tensors)
+        header = StateHeader(model_file.describe(self.average), self.step, self.seconds)
+        STATE_FORMAT.write_tensors(path, asdict(header), tensors)
 
     def update_average(self) -> None:
         horizon = min(self.method.settings.average_steps, 1 + self.step / 10)  # Forget the random start.
@@ -117,6 +127,13 @@ class State:
             ).to(model.device)
             model.train()(noise[:, components:], model.shape_model.decode(model.prior(noise[:, :components])))
         return model.eval()
+
+
+def _restore_optimiser(optimiser: torch.optim.Optimizer, tensors: dict[str, Tensor]) -> None:
+    weights = optimiser.param_groups[0]["params"]
+    saved = {index: under(str(index), tensors) for index in range(len(weights))}
+    state = {index: _laid_out_as(weights[index], parts) for index, parts in saved.items() if parts}
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
 
 
 def _laid_out_as(weight: Tensor, parts: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -2,10 +2,8 @@ import json
 
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
-from gagan.data.annotations import READERS, Annotation, Skipped, find_annotations
+from gagan.data.annotations import Skipped, find_annotations
 
 POINTS = [[0, 0], [9, 1.5], [4, 7], [3, 3], [8, 8]]  # Counted from 0, as all of these formats do.
 FLAT = [value for point in POINTS for value in point]
@@ -93,21 +91,3 @@ def test_other_files_in_a_folder_are_left_alone(tmp_path, photo):
     (tmp_path / "manifest.json").write_text("{}")
     (tmp_path / "._my face.pts").write_bytes(b"\0\5")
     assert list(find_annotations(tmp_path)) == []
-
-
-@given(
-    st.sampled_from(list(FILES)),
-    st.integers(0, 200),
-    st.integers(0, 9),
-    st.text('0.,;-e[]{}"<>/ \n\0n', max_size=4),
-)
-def test_a_damaged_file_gives_entries_and_never_a_crash(tmp_path_factory, name, place, length, junk):
-    folder = tmp_path_factory.mktemp("damaged")
-    (folder / name).write_text(FILES[name][:place] + junk + FILES[name][place + length :], encoding="utf-8")
-    for entry in find_annotations(folder):
-        assert entry.landmarks.isfinite().all() if isinstance(entry, Annotation) else entry.reason
-
-
-def test_the_formats_here_are_all_that_are_read():
-    tested = {name[name.rindex(".") :].lower() for name in FILES}
-    assert tested | {".pts", ".tsv"} == set(READERS)

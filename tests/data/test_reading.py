@@ -97,7 +97,7 @@ def test_bad_photos_are_skipped_with_their_reasons(tmp_path):
     (folder / "002.pts").write_text("1 1\n20 30\n40 2")
     (folder / "003.png").rename(folder / "003.PNG")
     photos = prepare([folder], tmp_path / "set", WHOLE_HEAD, 32, exclude=["007.*"])
-    reasons = " ".join(entry["reason"] for entry in photos.skipped)
+    reasons = " ".join(entry.reason for entry in photos.skipped)
     assert len(photos) == 4
     assert all(cause in reasons for cause in ("not a picture", "one photo of the same name", "has 3 points"))
 

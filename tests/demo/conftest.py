@@ -33,7 +33,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser, server):
-    """Opens the editor in a new tab. Any script error, or request that leaves the app, fails the test."""
+    """Opens the editor in a new tab. A script error, or a refused or outside request, fails the test."""
     contexts, faults = [], []
 
     def visit(url=server.url, **options):
@@ -43,6 +43,7 @@ def visit(browser, server):
         page.on(
             "request", lambda sent: sent.url.startswith((url, "data:", "blob:")) or faults.append(sent.url)
         )
+        page.on("response", lambda reply: reply.status == 403 and faults.append(reply.url))
         return open_editor(page, url)
 
     yield visit

@@ -86,7 +86,7 @@ def test_faces_without_landmarks_are_model_labelled(tmp_path):
 def test_a_photo_that_was_left_out_of_the_annotations_is_listed(few, tmp_path):
     (few / "001.pts").unlink()
     [skipped] = prepare([few], tmp_path / "set", None, 32).skipped
-    assert skipped == {"path": str(few / "001.png"), "reason": "It has no landmarks, and others do."}
+    assert (skipped.path, skipped.reason) == (str(few / "001.png"), "It has no landmarks, and others do.")
 
 
 def test_one_picture_with_points_on_a_line_can_be_prepared(few, tmp_path):

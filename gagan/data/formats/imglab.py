@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from gagan.data.formats.record import Record, UnrelatedFileError, number
+from gagan.data.pts import MAX_LANDMARKS
 from gagan.errors import InputError
 
 
@@ -23,6 +24,8 @@ def read_imglab(content: bytes, name: str) -> Iterator[Record]:
         raise UnrelatedFileError(f"{name} has no boxes with parts, as dlib's landmark files do.")
     # Some tools write part 10 before part 2.
     names = {part for _, parts in objects for part in parts}
+    if len(names) > MAX_LANDMARKS:
+        raise InputError(f"{name} names {len(names)} parts, and a shape has at most {MAX_LANDMARKS}.")
     order = sorted(names, key=lambda part: (len(part) if part.isdecimal() else math.inf, part))
     for photo, parts in objects:
         yield Record(
