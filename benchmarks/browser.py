@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,15 +24,19 @@ def free_port() -> int:
 
 
 class Server:
-    """A script that takes --port, run on a free loopback port for the length of a `with`."""
+    """A command that takes --port, run on a free loopback port for the length of a `with`."""
 
     def __init__(
-        self, *arguments: str | Path, script: Path = APP, scratch: Path | None = None, host: str = "127.0.0.1"
+        self,
+        *arguments: str | Path,
+        command: Sequence[str | Path] = (sys.executable, APP),
+        scratch: Path | None = None,
+        host: str = "127.0.0.1",
     ):
         self.host, self.port = host, free_port()
         self.url = f"http://{host}:{self.port}"
         self.environment = os.environ | ({"TMPDIR": str(scratch)} if scratch else {})
-        self.command = [sys.executable, script, "--port", str(self.port), *arguments]
+        self.command = [*command, "--port", str(self.port), *arguments]
 
     def __enter__(self) -> "Server":
         self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL, env=self.environment)

@@ -1,5 +1,6 @@
 """The editor's frame rate and delay in Chromium, beside stock Gradio wiring."""
 
+import sys
 import tempfile
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def compare(browser: Browser, seconds: float, scratch: Path) -> None:
     for name, result in results.items():
         print(f"{name}: {result['rate']:.1f} frames a second, {result['delay']:.0f} ms delay")
     with (
-        Server(script=HERE / "stock_page.py", scratch=scratch) as server,
+        Server(command=[sys.executable, HERE / "stock_page.py"], scratch=scratch) as server,
         browser.new_page(viewport=WINDOW) as page,
     ):
         page.goto(server.url)

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import click
 import torch
+from torch.profiler import record_function
 from torch.utils.flop_counter import FlopCounterMode
 
 import gagan
@@ -56,14 +58,12 @@ def cycles(method: Method, stepper: Stepper) -> Callable[[], None]:
 
 
 def geometry_share(cycle: Callable[[], None]) -> float:
-    """On the CPU: rasterising the mesh, and resampling in both directions."""
-    inverse_grid = Warp.inverse_grid
-    Warp.inverse_grid = torch.profiler.record_function("rasterise")(inverse_grid)  # type: ignore[method-assign]
-    with torch.profiler.profile() as profile, torch.profiler.record_function("all"):
+    """On the CPU: finding where pixels go, and resampling, in both directions."""
+    marked = {name: record_function(name)(getattr(Warp, name)) for name in ("grid", "inverse_grid")}
+    with patch.multiple(Warp, **marked), torch.profiler.profile() as profile, record_function("all"):
         cycle()
-    Warp.inverse_grid = inverse_grid  # type: ignore[method-assign]
     times = {event.key: event.cpu_time_total for event in profile.key_averages()}
-    parts = ("rasterise", "aten::grid_sampler_2d", "aten::grid_sampler_2d_backward")
+    parts = (*marked, "aten::grid_sampler_2d", "aten::grid_sampler_2d_backward")
     return sum(times.get(part, 0) for part in parts) / times["all"]
 
 

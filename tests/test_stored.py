@@ -1,5 +1,6 @@
 """Files written by released versions. They must open in every later one: add examples, never redo them."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -8,12 +9,15 @@ import pytest
 from PIL import Image
 
 import gagan
-from gagan.editing.edit import read_edit
+from gagan.data.prepared import SET_FORMAT
+from gagan.editing.edit import EDIT_FORMAT, read_edit
 from gagan.geometry.framing import TIGHT
+from gagan.model_file import MODEL_FORMAT
 from gagan.preparing.prepare import prepare
 from gagan.training.loop import train
 from gagan.training.plan import Budget
-from gagan.training.run import Run
+from gagan.training.run import RUN_FORMAT, Run
+from gagan.training.state import STATE_FORMAT
 
 VERSION_1, VERSION_2 = (Path(__file__).parent / "stored" / version for version in "12")
 
@@ -47,3 +51,19 @@ def test_a_run_resumes(version, tmp_path):
 def test_an_edit_of_the_bundled_faces_opens(faces):
     """If new bundled weights fail this, they are of another lineage, and users' edits need a migration."""
     assert round(faces.controls(read_edit(faces, VERSION_1 / "face.json").face)["shape3"], 2) == 1.5
+
+
+def test_every_current_version_has_an_example():
+    formats = (MODEL_FORMAT, RUN_FORMAT, STATE_FORMAT, SET_FORMAT)
+    assert [each.version for each in (*formats, EDIT_FORMAT)] == [2, 2, 2, 2, 1], "Add one to tests/stored."
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "run.json", "state.safetensors", "data/set.json"])
+def test_a_part_of_a_run_from_a_newer_version_says_so_and_is_left_alone(name, tmp_path):
+    run = Run(shutil.copytree(VERSION_2 / "run", tmp_path / "run"))
+    newer = re.sub(rb'(version\\?": )2', rb"\g<1>3", (run.folder / name).read_bytes(), count=1)
+    (run.folder / name).write_bytes(newer)
+    with pytest.raises(gagan.InputError, match="saved by a newer GAGAN"):
+        gagan.load(run.folder, "cpu")
+        train(run, "cpu", Budget(steps=32))
+    assert (run.folder / name).read_bytes() == newer

@@ -100,13 +100,18 @@ class Warp(nn.Module):
 
         Pixels outside the mesh are 0.
         """
-        grid = (self.weights @ self.mesh.vertices(shapes)).unflatten(1, (self.size, self.size))
-        return sample(pictures, grid) * self.covered
+        return sample(pictures, self.grid(shapes)) * self.covered
 
     def from_canonical(self, views: Tensor, shapes: Tensor) -> Tensor:
         """The inverse: canonical views (B, C, H, W), redrawn on shapes (B, m, 2), and 0 outside the mesh."""
         grid, covered = self.inverse_grid(shapes)
         return sample(views, grid) * covered[:, None]
+
+    def grid(self, shapes: Tensor) -> Tensor:
+        """Where each canonical pixel lies in the pictures (B, size, size, 2)."""
+        # One wide product is many times faster than a narrow one for each picture.
+        places = self.mesh.vertices(shapes).mT.contiguous() @ self.weights.T
+        return places.mT.unflatten(1, (self.size, self.size))
 
     def inverse_grid(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
         """Where each pixel lies in the canonical frame (B, size, size, 2), and whether it does."""
