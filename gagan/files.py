@@ -61,8 +61,9 @@ class Format:
     def loads(self, text: str | bytes, origin: str) -> dict[str, Any]:
         try:
             header = json.loads(text)
-        except (ValueError, RecursionError):
-            header = None
+        except (ValueError, RecursionError) as error:
+            cause = f": its JSON is broken ({error})" if text else ""
+            raise InputError(f"{origin} is not a GAGAN {self.name}{cause}.") from None
         if not isinstance(header, dict) or header.pop("format", None) != f"gagan {self.name}":
             raise InputError(f"{origin} is not a GAGAN {self.name}.")
         version = header.pop("version", None)

@@ -1,8 +1,9 @@
 """Finding the annotated photos of a folder or of one annotation file."""
 
 import os
+import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -11,7 +12,7 @@ import torch
 from torch import Tensor
 
 from gagan.data.formats import coco, imglab, lists, single, table
-from gagan.data.formats.record import Record, UnrelatedFileError
+from gagan.data.formats.record import Record, UnrelatedFileError, numbers
 from gagan.data.photos import PHOTO_SUFFIXES
 from gagan.data.pts import checked_landmarks
 from gagan.errors import InputError
@@ -68,13 +69,13 @@ class Folder:
     def _by_stem(self) -> dict[str, list[Path]]:
         photos = defaultdict(list)
         for path in self.photos:
-            photos[path.stem.lower()].append(path)
+            photos[_plain(path.stem)].append(path)
         return dict(photos)
 
     def photo_of(self, annotation: Path, name: str | None) -> Path:
         """The photo at that path from the annotation file, or else the one whose path ends most like it."""
         if name is None:
-            namesakes = self._by_stem.get(annotation.stem.lower(), [])
+            namesakes = self._by_stem.get(_plain(annotation.stem), [])
             matches = [path for path in namesakes if path.parent == annotation.parent] or namesakes
             if len(matches) != 1:
                 raise InputError(
@@ -88,13 +89,18 @@ class Folder:
 
         def ends_alike(path: Path) -> bool:
             tails = zip(reversed(path.relative_to(self.root).parts), reversed(given.parts), strict=False)
-            return all(first.lower() == second.lower() for first, second in tails)
+            return all(_plain(first) == _plain(second) for first, second in tails)
 
-        matches = list(filter(ends_alike, self._by_stem.get(given.stem.lower(), [])))
+        matches = list(filter(ends_alike, self._by_stem.get(_plain(given.stem), [])))
         matches = [path for path in matches if path.parent == direct.parent] or matches
         if len(matches) > 1:
             raise InputError(f"{len(matches)} photos are named {name}: give each one's folder too.")
         return matches[0] if matches else direct
+
+
+def _plain(name: str) -> str:
+    """macOS stores an accent apart from its letter, and most other programs do not."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def find_annotations(source: Path) -> Iterator[Entry]:
@@ -133,10 +139,11 @@ def _read(path: Path, folder: Folder) -> Iterator[Entry]:
             yield Skipped(photo, str(error))
 
 
-def _landmarks(coordinates: list[float], origin: str) -> Tensor:
+def _landmarks(coordinates: Sequence[object], origin: str) -> Tensor:
     if len(coordinates) % 2:
         raise InputError(f"{origin} has an odd number of coordinates.")
-    landmarks = checked_landmarks(torch.tensor(coordinates, dtype=torch.float64).view(-1, 2) + 0.5, origin)
+    points = torch.tensor(numbers(coordinates, origin), dtype=torch.float64).view(-1, 2)
+    landmarks = checked_landmarks(points + 0.5, origin)
     if (landmarks.amax(0) - landmarks.amin(0)).max() < MIN_SPAN:
         raise InputError(f"The points of {origin} span under {MIN_SPAN} pixels: give them in pixels.")
     return landmarks

@@ -69,12 +69,36 @@ def test_wflws_box_and_attributes_are_not_landmarks(tmp_path, photo):
         ("my face.ljson", '{"landmarks": {"points": [[1, 1], [null, null], [9, 9]]}}', "missing"),
         ("my face.ljson", '{"landmarks": {"points": [[1, 1, 1]]}}', "2D"),
         ("a.csv", "my face.png,0.1,0.1,0.9,0.2,0.5,0.8", "in pixels"),
+        ("a.csv", 'my face.png,10,10,"1,080",20,50,80', "1,080, which may be thousands"),
+        ("a.csv", "my face.png;10,5;10;1.080;20;50;80", "1.080, which may be thousands"),
+        ("a.csv", "my face.png,10,10,#REF!,20,50,80", "'#REF!' where a number"),
+        ("a.txt", "my face.png 1 2 30 4 50 6 70 8 n/a 9", "'n/a' where a number"),
     ],
 )
 def test_a_fault_is_skipped_with_its_cause(tmp_path, photo, name, text, cause):
     (tmp_path / name).write_text(text)
     [skipped] = [entry for entry in find_annotations(tmp_path) if isinstance(entry, Skipped)]
     assert cause in skipped.reason
+
+
+def test_three_decimals_are_a_fraction_beside_other_fractions(tmp_path, photo):
+    (tmp_path / "a.csv").write_text("my face.png;1,125;10;80,5;20;50;80")
+    [entry] = find_annotations(tmp_path)
+    assert entry.landmarks[0, 0] == 1.625
+
+
+def test_an_accent_matches_however_it_is_stored(tmp_path):
+    (tmp_path / "e\u0301.png").touch()
+    (tmp_path / "a.csv").write_text("\u00c9.png,10,10,80,20,50,80", encoding="utf-8")
+    [entry] = find_annotations(tmp_path)
+    assert entry.path.exists()
+
+
+def test_a_row_whose_photo_has_no_suffix_is_not_dropped(tmp_path, photo):
+    (tmp_path / "a.csv").write_text(
+        ",0,1,2,3,4,5\nmy face.png,10,10,80,20,50,80\nother,10,10,80,20,50,80\nEnd"
+    )
+    assert [entry.path.name for entry in find_annotations(tmp_path)] == ["my face.png", "other"]
 
 
 def test_a_name_that_fits_two_photos_is_not_guessed(tmp_path, photo):

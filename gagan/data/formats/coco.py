@@ -1,6 +1,5 @@
 """COCO keypoints."""
 
-import math
 from collections.abc import Iterator
 
 from gagan.data.formats.record import Record, UnrelatedFileError, number, parse_json
@@ -17,10 +16,10 @@ def read_coco(content: bytes, name: str) -> Iterator[Record]:
         if not marked:
             raise UnrelatedFileError(f"{name} has no keypoints.")
         for entry in marked:
-            values = [number(value) for value in entry["keypoints"]]
+            values = entry["keypoints"]
             points = zip(values[::3], values[1::3], values[2::3], strict=True)
             # Visibility 0 marks a point that nobody placed.
-            coordinates = [value if seen > 0 else math.nan for x, y, seen in points for value in (x, y)]
+            coordinates = [value if number(seen) > 0 else None for x, y, seen in points for value in (x, y)]
             yield Record(photos[str(entry["image_id"])], coordinates)
     except (LookupError, TypeError, ValueError):
         raise InputError(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from gagan.data.formats.record import Record, UnrelatedFileError, number
+from gagan.data.formats.record import Record, UnrelatedFileError
 from gagan.data.pts import MAX_LANDMARKS
 from gagan.errors import InputError
 
@@ -30,5 +30,5 @@ def read_imglab(content: bytes, name: str) -> Iterator[Record]:
     for photo, parts in objects:
         yield Record(
             photo,
-            [number(parts[part].get(axis)) if part in parts else math.nan for part in order for axis in "xy"],
+            [parts[part].get(axis) if part in parts else None for part in order for axis in "xy"],
         )

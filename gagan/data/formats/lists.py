@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gagan.data.formats.record import Record, UnrelatedFileError, number
+from gagan.data.formats.record import Record, UnrelatedFileError
 from gagan.data.photos import PHOTO_SUFFIXES
 from gagan.data.pts import decode_text
 
@@ -33,4 +33,4 @@ def _row(line: str) -> Record | None:
         photo, values = words[first:], words[:first]
     else:
         photo, values = words[: last + 1], words[last + 1 :]
-    return Record(" ".join(photo).strip('",'), [number(value.strip('",')) for value in values])
+    return Record(" ".join(photo).strip('",'), [value.strip('",') for value in values])

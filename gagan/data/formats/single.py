@@ -13,10 +13,10 @@ def read_pts(content: bytes, name: str) -> Iterator[Record]:
 
 def read_cat(content: bytes, name: str) -> Iterator[Record]:
     """`NAME.jpg.cat` has a count, then x y pairs."""
-    numbers = [number(word) for word in decode_text(content, name).split()]
-    if not numbers or 2 * numbers[0] != len(numbers) - 1:
+    words = decode_text(content, name).split()
+    if not words or 2 * number(words[0]) != len(words) - 1:
         raise InputError(f"{name} is not a count followed by that many pairs of numbers.")
-    yield Record(name[: -len(".cat")], numbers[1:])
+    yield Record(name[: -len(".cat")], words[1:])
 
 
 def read_ljson(content: bytes, name: str) -> Iterator[Record]:
@@ -28,7 +28,7 @@ def read_ljson(content: bytes, name: str) -> Iterator[Record]:
             shapes = [[mark["point"] for group in groups for mark in group["landmarks"]]]
         else:
             shapes = [group["landmarks"]["points"] for group in (groups.values() if groups else [document])]
-        records = [Record(None, [number(value) for y, x in points for value in (x, y)]) for points in shapes]
+        records = [Record(None, [value for y, x in points for value in (x, y)]) for points in shapes]
     except (AttributeError, LookupError, TypeError, ValueError):
         raise InputError(f"{name} does not hold menpo's 2D landmarks.") from None
     yield from records

@@ -1,6 +1,7 @@
 """Landmarks in CSV: a row for each photo, in pixels counted from 0 at the first pixel's centre."""
 
 import csv
+import math
 import re
 from collections.abc import Iterator
 
@@ -23,16 +24,24 @@ def read_table(content: bytes, name: str) -> Iterator[Record]:
         for cells in csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True):
             row = dict(enumerate(cell.strip() for cell in cells))
             photo = next((k for k, cell in row.items() if cell.lower().endswith(tuple(PHOTO_SUFFIXES))), None)
+            found = found or photo is not None
+            if photo is None and (columns or found):
+                photo = _misnamed_photo(row)
             if photo is None:  # A title, a blank row or the header.
                 columns = _coordinate_columns(row) or columns
                 continue
             last = max(k for k, cell in row.items() if cell)
-            found = True
-            yield Record(row[photo], [number(row.get(k, "")) for k in columns or range(photo + 1, last + 1)])
+            yield Record(row[photo], [row.get(k) for k in columns or range(photo + 1, last + 1)])
     except csv.Error as error:
         raise InputError(f"{name} is not a table ({error}).") from None
     if not found:
         raise InputError(f"No row of {name} names a photo's file.")
+
+
+def _misnamed_photo(row: dict[int, str]) -> int | None:
+    """In a row of landmarks whose photo has no known suffix, which must not vanish unreported."""
+    texts = [column for column, cell in row.items() if cell and math.isnan(number(cell))]
+    return next(iter(texts), 0) if sum(map(bool, row.values())) - len(texts) >= 6 else None
 
 
 def _coordinate_columns(header: dict[int, str]) -> list[int]:
