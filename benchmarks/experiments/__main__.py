@@ -35,7 +35,6 @@ def main(
     train_missing(EXPERIMENTS, data, out, minutes, dict(options.assignments(changes)), device)
     models = {name: gagan.load(model_path(out, name), device) for name in EXPERIMENTS}
     cat_models = {"paper": models.pop("cats-paper"), "bundled": gagan.load("cats", device)}
-    models["bundled"] = gagan.load("faces", device)
 
     save_photo(figures.samples_with_shapes(models), out / "figure6.jpg")
     save_photo(figures.shape_against_appearance(models), out / "figure7.jpg")

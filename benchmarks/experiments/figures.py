@@ -8,7 +8,7 @@ from gagan.data.photos import contact_sheet, with_landmarks
 from gagan.model import Face, Model
 
 SIDE, SAMPLES = 112, 5
-GRID_MODELS, GRID_SIDE = ("paper-lap-0", "paper", "bundled"), 4
+GRID_MODELS, GRID_SIDE = ("paper-lap-0", "paper", "default"), 4
 
 
 def samples_with_shapes(models: Mapping[str, Model]) -> Image.Image:

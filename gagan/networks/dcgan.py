@@ -45,7 +45,7 @@ class LandmarkAndParameterGenerator(LandmarkGenerator):
         return torch.cat([super().condition(parameters, shapes), parameters], 1)
 
 
-def dcgan_discriminator(architecture: Architecture, inputs: int = 3) -> nn.Module:
+def dcgan_discriminator(architecture: Architecture, inputs: int = 3) -> nn.Sequential:
     """Pictures to logits (B,)."""
     channels = _channels(architecture)
     layers: list[nn.Module] = [nn.Conv2d(inputs, channels[0], 4, 2, 1, bias=False), nn.LeakyReLU(0.2)]

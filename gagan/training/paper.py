@@ -1,5 +1,7 @@
 """The paper's method: equations 2 and 4 on DCGAN."""
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -66,17 +68,17 @@ class PaperMethod(Method):
         variants = draw_variants(self.generate, self.warp, self.noise(len(shapes)), shapes, order)
         fake = torch.cat([part for part in (variants.views, variants.mirror_views) if part is not None])
 
-        losses = self.contest(real, fake.flatten(0, 1))
+        losses = self.contest(self.judge, real, fake.flatten(0, 1))
         losses["lap"] = lap_loss(variants, self.warp.object_mask, settings.lap_mirror_share)
         descend(losses["adversarial"] + settings.lap_weight * losses["lap"], self.optimisers[0])  # Equation 4
         return losses | self.train_prior(terms)
 
-    def contest(self, real: Tensor, fake: Tensor) -> dict[str, Tensor]:
+    def contest(self, judge: Callable[[Tensor], Tensor], real: Tensor, fake: Tensor) -> dict[str, Tensor]:
         """Update the discriminator, then give the generator's term in DCGAN's non-saturating form."""
         # Equation 2: -log D is softplus(-logit), and -log(1 - D) is softplus(logit).
-        discriminator = F.softplus(-self.judge(real)).mean() + F.softplus(self.judge(fake.detach())).mean()
+        discriminator = F.softplus(-judge(real)).mean() + F.softplus(judge(fake.detach())).mean()
         descend(discriminator, self.optimisers[1])
-        return {"discriminator": discriminator, "adversarial": F.softplus(-self.judge(fake)).mean()}
+        return {"discriminator": discriminator, "adversarial": F.softplus(-judge(fake)).mean()}
 
     def noise(self, count: int) -> Tensor:
         return torch.randn(count, self.model.architecture.appearance_components, device=self.device)

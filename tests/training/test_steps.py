@@ -88,7 +88,7 @@ def test_a_step_never_leaves_its_device_and_so_can_be_recorded(begin, preset, au
 def test_the_heatmap_marks_the_pixels_of_the_landmarks(begin):
     method, _ = begin("heatmap-cgan")
     shapes = torch.tensor([[[0.01, 0.99], [0.51, 0.26], [1.2, -0.1]]])
-    assert method.condition(shapes)[0, 0].nonzero().tolist() == [[0, 31], [8, 16], [31, 0]]
+    assert method.heat_map(shapes)[0, 0].nonzero().tolist() == [[0, 31], [8, 16], [31, 0]]
 
 
 @pytest.mark.parametrize("preset", ["shape-cgan", "p-cgan", "heatmap-cgan", "dcgan", "wgan"])
@@ -98,6 +98,16 @@ def test_only_the_conditional_baselines_are_told_the_shape(begin, preset):
     told = preset.endswith("-cgan")
     assert torch.allclose(first, second, atol=1e-4) != told
     assert (method.discriminator_channels() > 3) == told
+
+
+@pytest.mark.parametrize("preset", ["shape-cgan", "p-cgan"])
+def test_a_condition_counts_as_channels_joined_to_the_picture(begin, preset):
+    method, batch = begin(preset)
+    method.uses_bfloat16 = False
+    torch.nn.init.normal_(method.discriminator[0].weight, 0, 0.02)
+    channels = method.condition(batch.shapes)[..., None, None].expand(-1, -1, 32, 32)
+    joined = method.judge(torch.cat([batch.pictures, channels], 1))
+    assert torch.allclose(method.judge_given(batch.shapes, batch.pictures), joined, atol=1e-4)
 
 
 def test_the_wasserstein_critic_is_clipped_and_takes_five_steps_to_one(begin):
