@@ -41,7 +41,7 @@ def install_browser() -> None:
     """The tests take a Chromium on PATH, or else Playwright's own."""
     if shutil.which("chromium"):
         return
-    if shutil.which("apt-get") and os.geteuid() == 0:
+    if sys.platform == "linux" and shutil.which("apt-get") and os.geteuid() == 0:
         run("apt-get", "update", "-qq")
         run("apt-get", "install", "-y", "-qq", "chromium")
     else:

@@ -24,7 +24,7 @@ THEME = gr.themes.Base(
 
 def build_page(shelf: Shelf, access: Access) -> gr.Blocks:
     with gr.Blocks(title="GAGAN", analytics_enabled=False, fill_width=True) as page:
-        add_editor(shelf)
+        add_editor(shelf, access)
         add_train(shelf, access)
     return page
 

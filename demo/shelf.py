@@ -23,14 +23,14 @@ class Shelf(Mapping[str, Model]):
             name = model_name(source)
             name = f"{name} ({len(self.sources) + 1})" if name in self.sources else name
             self.sources[name] = source if source in bundled_models() else str(Path(source).resolve())
-        self._fixed = {name: load(source, device) for name, source in self.sources.items()}
+        self.fixed = {name: load(source, device) for name, source in self.sources.items()}
         self._opened: list[str] = []
         self._load = lru_cache(OPEN_CHECKPOINTS)(lambda path: load(path, device))
 
     def __getitem__(self, name: str) -> Model:
         """A checkpoint's name is enough to find it, so an edit of one outlasts a restart of the app."""
-        if name in self._fixed:
-            return self._fixed[name]
+        if name in self.fixed:
+            return self.fixed[name]
         match = CHECKPOINT_NAME.fullmatch(name)
         if not (match and self.runs):
             raise KeyError(name)
@@ -40,10 +40,10 @@ class Shelf(Mapping[str, Model]):
             raise KeyError(name) from None
 
     def __iter__(self) -> Iterator[str]:
-        return iter([*self._fixed, *self._opened])
+        return iter([*self.fixed, *self._opened])
 
     def __len__(self) -> int:
-        return len(self._fixed) + len(self._opened)
+        return len(self.fixed) + len(self._opened)
 
     def open(self, run: str, step: int) -> str:
         """Offer a checkpoint in the editor, and return its name there."""

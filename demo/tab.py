@@ -11,10 +11,12 @@ import gradio as gr
 
 from gagan.errors import InputError
 
+from .guards import Access
 from .replies import Reply
 
 STATIC = Path(__file__).parent / "static"
 
+Handler = Callable[[Any], Reply]
 Served = Callable[[Any, gr.Request], Awaitable[str]]
 
 
@@ -33,14 +35,11 @@ def add_tab(name: str, scripts: Sequence[str], functions: list[Served]) -> None:
     )
 
 
-def served(
-    function: Callable[[Any], Reply], worker: Executor, permit: Callable[[gr.Request], None] = lambda _: None
-) -> Served:
+def served(function: Handler, worker: Executor, access: Access, for_guests: Handler) -> Served:
     def answer(data: object, request: gr.Request) -> str:
         # Text, because FastAPI's own encoder spends milliseconds on a frame's numbers.
         try:
-            permit(request)
-            return json.dumps(function(data))
+            return json.dumps((function if access.may_train(request.headers) else for_guests)(data))
         except (InputError, OSError) as error:  # Raised, it would reach the page as `undefined`.
             return json.dumps({"error": str(error)})
 

@@ -2,8 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import gradio as gr
-
 from gagan.errors import InputError
 
 from .guards import Access
@@ -25,19 +23,17 @@ def add_train(shelf: Shelf, access: Access) -> None:
         return {}
 
     def choices(_data: object) -> Reply:
+        """A guest's answer to this, and to every other call."""
         raise InputError(TURNED_OFF)
-
-    def permit(request: gr.Request) -> None:
-        if not access.may_train(request.headers):
-            raise InputError(TURNED_OFF)
 
     # One thread, so that two presses of Start cannot both find that nothing is training.
     quick, slow = ThreadPoolExecutor(1, "train"), ThreadPoolExecutor(1, "check")
-    functions = [served(catalogue, quick)]
+    functions = [served(catalogue, quick, access, catalogue)]
     if shelf.runs:
         api = TrainApi(shelf.runs, shelf)
         short = (api.choices, api.explain, api.upload, api.start, api.stop, api.resume, api.open, api.watch)
-        functions += [*(served(each, quick, permit) for each in short), served(api.check, slow, permit)]
+        functions += [served(each, quick, access, choices) for each in short]
+        functions.append(served(api.check, slow, access, choices))
     else:
-        functions.append(served(choices, quick))
+        functions.append(served(choices, quick, access, choices))
     add_tab("train", SCRIPTS, functions)

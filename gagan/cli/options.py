@@ -1,12 +1,16 @@
 """Options and checks that several commands share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import click
 
 from gagan.defaults import MAX_SEED
 from gagan.errors import InputError
+
+Decorator = Callable[[Any], Any]
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -20,6 +24,14 @@ seed = click.option(
     "--seed", type=click.IntRange(0, MAX_SEED), default=0, help="The same seed gives the same result."
 )
 force = click.option("--force", is_flag=True, help="Overwrite what is at --out.")
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    """Several options as one, in that order in the help."""
+    return lambda command: reduce(lambda inner, decorator: decorator(inner), reversed(decorators), command)
+
+
+drawing = stacked(model, device, force)
 
 
 def assignments(texts: Iterable[str]) -> list[tuple[str, str]]:

@@ -73,9 +73,7 @@ def landmarks(
 @own_landmarks
 @pictures.set_controls
 @pictures.picture_out
-@options.model
-@options.device
-@options.force
+@options.drawing
 def transfer(
     photo: Path,
     seed: int,
@@ -123,9 +121,7 @@ def transfer(
 @face
 @own_landmarks
 @click.option("--out", type=options.OUTPUT_FILE, required=True, help="The changed photo. PNG loses nothing.")
-@options.model
-@options.device
-@options.force
+@options.drawing
 def edit(
     photo: Path,
     changes: tuple[str, ...],

@@ -28,11 +28,12 @@ picture_out = click.option(
 variety = click.option(
     "--variety", default=DEFAULT_VARIETY, help="From 0 to 2; lower gives more typical faces."
 )
-landmarks = click.option(
-    "--landmarks", type=options.INPUT_FILE, help="A .pts file, at any position and scale."
-)
-edit = click.option(
-    "--edit", type=options.INPUT_FILE, help="Start from an edit saved in the page, not a seed."
+starting_face = options.stacked(
+    options.seed,
+    variety,
+    click.option("--edit", type=options.INPUT_FILE, help="Start from an edit saved in the page, not a seed."),
+    click.option("--landmarks", type=options.INPUT_FILE, help="A .pts file, at any position and scale."),
+    set_controls,
 )
 
 
@@ -51,9 +52,7 @@ edit = click.option(
     help="How to write the landmarks. Repeats.",
 )
 @click.option("--out", type=options.FOLDER, required=True, help="The folder to fill.")
-@options.model
-@options.device
-@options.force
+@options.drawing
 def sample(
     count: int,
     seed: int,
@@ -77,15 +76,9 @@ def sample(
 
 
 @click.command()
-@options.seed
-@variety
-@edit
-@landmarks
-@set_controls
+@starting_face
 @picture_out
-@options.model
-@options.device
-@options.force
+@options.drawing
 def render(
     seed: int,
     variety: float,
@@ -107,11 +100,7 @@ def render(
 
 
 @click.command()
-@options.seed
-@variety
-@edit
-@landmarks
-@set_controls
+@starting_face
 @click.option("--sweep", metavar="CONTROL", help="The control to swing, such as smile.")
 @click.option("--amount", default=2.0, help="How far it swings each way, in standard deviations.")
 @click.option(
@@ -119,9 +108,7 @@ def render(
 )
 @click.option("--frames", default=50, help="The loop's length, at 25 frames a second.")
 @click.option("--out", type=options.OUTPUT_FILE, required=True, help="A .gif or .webp file.")
-@options.model
-@options.device
-@options.force
+@options.drawing
 def animate(
     seed: int,
     variety: float,
@@ -138,12 +125,11 @@ def animate(
     force: bool,
 ) -> None:
     """Swing a control, or morph between saved edits, in a loop."""
-    from tqdm import tqdm
-
     from gagan.editing import animation
     from gagan.editing.edit import read_edit
     from gagan.files import replacing
     from gagan.model_file import load
+    from gagan.progress import progress
 
     if bool(sweep) == bool(morph):
         raise InputError("Give either --sweep CONTROL, or --morph EDIT two or more times.")
@@ -156,7 +142,7 @@ def animate(
         faces = animation.morph(
             [edited(loaded, read_edit(loaded, path).face, changes) for path in morph], frames
         )
-    images = map(loaded.render, tqdm(faces, "Drawing", leave=False, disable=None))
+    images = map(loaded.render, progress(faces, "Drawing"))
     encoded = animation.encode(images, out.suffix.lower().removeprefix("."))
     with replacing(out) as scratch:
         scratch.write_bytes(encoded)

@@ -19,12 +19,18 @@ if TYPE_CHECKING:
 RESUME_OPTIONS = {"resume", "minutes", "steps", "device", "changes"}
 
 sources = click.argument("data", nargs=-1, type=click.Path(exists=True, path_type=Path))
-minutes = click.option("--minutes", type=float, help=f"The whole run's time.  [default: {DEFAULT_MINUTES}]")
-steps = click.option("--steps", type=int, help="The whole run's number of steps.")
 exclude = click.option(
     "--exclude", multiple=True, metavar="PATTERN", help="Hold out photos such as 'test/*'. Repeats."
 )
-credits = click.option("--credits", default="", help="The data's credits and terms, kept in the model file.")
+training = options.stacked(
+    click.option("--minutes", type=float, help=f"The whole run's time.  [default: {DEFAULT_MINUTES}]"),
+    click.option("--steps", type=int, help="The whole run's number of steps."),
+    exclude,
+    click.option("--credits", default="", help="The data's credits and terms, kept in the model file."),
+    options.seed,
+    options.device,
+    options.force,
+)
 
 
 @click.command()
@@ -74,13 +80,7 @@ def prepare(
 @click.option("--from", "start", metavar="MODEL", help="A bundled model, a model file or a run to fine-tune.")
 @click.option("--practice", is_flag=True, help="In place of DATA, use faces that the bundled model draws.")
 @click.option("--set", "changes", multiple=True, metavar="NAME=VALUE", help="Override a setting. Repeats.")
-@minutes
-@steps
-@exclude
-@credits
-@options.seed
-@options.device
-@options.force
+@training
 def train(
     data: tuple[Path, ...],
     out: Path | None,
@@ -143,13 +143,7 @@ def train(
 @click.command()
 @sources
 @click.option("--out", type=options.OUTPUT_FILE, required=True, help="The .safetensors file to write.")
-@minutes
-@steps
-@exclude
-@credits
-@options.seed
-@options.device
-@options.force
+@training
 def train_landmarks(
     data: tuple[Path, ...],
     out: Path,

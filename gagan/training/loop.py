@@ -1,5 +1,6 @@
 """The training loop."""
 
+import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
@@ -11,6 +12,7 @@ from torch import Tensor
 from gagan import model_file
 from gagan.data.prepared import PreparedSet
 from gagan.errors import InputError, is_out_of_memory
+from gagan.files import replacing
 from gagan.hardware import choose_device
 from gagan.progress import share_bar
 from gagan.training import ranks
@@ -115,8 +117,9 @@ def _seed(seed: int, stream: int, device: torch.device) -> None:
 def _checkpoint(run: Run, state: State) -> None:
     state.save(run.state_file)
     model = state.finished_model()
-    for path in (run.model_file, run.checkpoint_file(state.step)):
-        model_file.save(model, path)
+    model_file.save(model, run.model_file)
+    with replacing(run.checkpoint_file(state.step)) as scratch:
+        shutil.copyfile(run.model_file, scratch)
     run.thin_checkpoints()
     draw_samples(run, model, state.step)
     draw_losses(run)

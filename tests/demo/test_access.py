@@ -1,6 +1,7 @@
 """Who may train. 127.0.0.2 stands in for a network: the app treats it as one, and it reaches no further."""
 
 import json
+import shutil
 import sys
 
 import httpx
@@ -13,10 +14,10 @@ OTHER, PASSWORD = "127.0.0.2", "a test password"
 needs_other_address = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has only 127.0.0.1.")
 
 
-def call(client, function, data, component=None):
+def call(client, function, data, component=None, tab="train-tab"):
     if component is None:
         parts = client.get("/config").json()["components"]
-        [component] = [part["id"] for part in parts if part["props"].get("elem_id") == "train-tab"]
+        [component] = [part["id"] for part in parts if part["props"].get("elem_id") == tab]
     body = {"session_hash": "s", "component_id": component, "fn_name": function, "data": data}
     return client.post("/gradio_api/component_server", json=body)
 
@@ -47,7 +48,16 @@ def test_with_a_login_only_its_owner_trains(tmp_path, monkeypatch):
         assert json.loads(call(client, "explain", {}).json())["command"].startswith("gagan train")
 
 
-def test_a_visitor_who_comes_through_a_proxy_is_not_the_owner(server):
-    direct, proxied = client_of(server), client_of(server, headers={"X-Forwarded-For": "192.0.2.1"})
-    assert "command" in json.loads(call(direct, "explain", {}).json())
-    assert "Training is off" in json.loads(call(proxied, "explain", {}).json())["error"]
+def test_a_visitor_who_comes_through_a_proxy_is_not_the_owner(toy_run, tmp_path):
+    shutil.copytree(toy_run.folder, tmp_path / "private")
+    with Server("--runs", tmp_path) as server:
+        direct, proxied = client_of(server), client_of(server, headers={"X-Forwarded-For": "192.0.2.1"})
+
+        def ask(client, function, data, tab="editor-tab"):
+            return json.loads(call(client, function, data, tab=tab).json())
+
+        assert "Training is off" in ask(proxied, "explain", {}, "train-tab")["error"]
+        opened = ask(direct, "open", {"name": "private", "step": 0}, "train-tab")
+        assert "gallery" in ask(direct, "describe", opened)
+        assert "not open here" in ask(proxied, "describe", opened)["error"]
+        assert ask(proxied, "catalogue", {}) == {"models": ["faces", "cats"]}
