@@ -15,7 +15,7 @@ OWN_NAMES = [LOOPBACK, "localhost"]
 PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
 MAX_REQUEST_BYTES = 82 * 2**20  # A 60 MiB photo in base64, with its edit.
 # Gradio's other routes would fetch any address, and serve the uploads of every Gradio app on the computer.
-READ_ROUTES = re.compile(r"/(?!gradio_api/).*|/gradio_api/(info|startup-events|heartbeat/\w+)/?")
+READ_ROUTES = re.compile(r"(?!.*gradio_api/).*|/gradio_api/(info|startup-events|heartbeat/\w+)/?")
 POST_ROUTES = re.compile(r"/(login|gradio_api/component_server)/?")
 
 
@@ -53,7 +53,8 @@ def _refusal(scope: Scope) -> PlainTextResponse | None:
     origin, host = headers.get("origin"), headers.get("x-forwarded-host", headers.get("host"))
     if origin is not None and origin.partition("://")[2] != host:
         return PlainTextResponse("Requests from other websites are refused.", 403)
-    if not (READ_ROUTES if scope["method"] in ("GET", "HEAD") else POST_ROUTES).fullmatch(scope["path"]):
+    route = scope["path"].removeprefix(scope.get("root_path", ""))
+    if not (READ_ROUTES if scope["method"] in ("GET", "HEAD") else POST_ROUTES).fullmatch(route):
         return PlainTextResponse("This app does not serve that.", 403)
     if "transfer-encoding" in headers:
         return PlainTextResponse("A request must state its length.", 411)

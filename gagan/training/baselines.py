@@ -35,7 +35,7 @@ class ParameterCgan(Dcgan):
 
     def __init__(self, model: Model, examples: Examples, settings: Settings):
         super().__init__(model, examples, settings)
-        # At DCGAN's usual start, so many channels drown the picture's three for hundreds of steps.
+        # With DCGAN's usual weights, so many channels would drown the picture's three from the start.
         self.discriminator.get_parameter("0.weight").data[:, 3:] = 0
 
     def condition(self, shapes: Tensor) -> Tensor:
