@@ -1,6 +1,7 @@
 """Unpacking a zip, within limits and within its folder."""
 
 import errno
+import io
 import lzma
 import shutil
 import zlib
@@ -13,18 +14,33 @@ from gagan.progress import progress
 
 MAX_UNPACKED_BYTES = 20 * 2**30
 MAX_MEMBERS = 1_000_000
+MAX_INDEX_BYTES, INDEX_ENTRY = 400 * MAX_MEMBERS, b"PK\x01\x02"
+
+
+class _Archive(io.FileIO):
+    """ZipFile reads the index in one piece, and would spend a kilobyte on each entry before it is counted."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        content = super().read(min(size, MAX_INDEX_BYTES) if size else size)
+        if len(content) == MAX_INDEX_BYTES or content.count(INDEX_ENTRY) > MAX_MEMBERS:
+            raise _past_limit(Path(str(self.name)))
+        return content
+
+
+def _past_limit(archive: Path) -> InputError:
+    return InputError(
+        f"{archive.name} is past the limit of {MAX_UNPACKED_BYTES >> 30} GiB unpacked or "
+        f"{MAX_MEMBERS:,} files: unpack it yourself, and give the folder."
+    )
 
 
 def unpack(archive: Path, folder: Path) -> None:
     try:
-        with ZipFile(archive) as opened:
+        with _Archive(archive) as file, ZipFile(file) as opened:
             members = [member for member in opened.infolist() if not member.is_dir()]
             size = sum(member.file_size for member in members)  # No member is read past the size it declares.
-            if size > MAX_UNPACKED_BYTES or len(members) > MAX_MEMBERS:
-                raise InputError(
-                    f"{archive.name} is past the limit of {MAX_UNPACKED_BYTES >> 30} GiB unpacked or "
-                    f"{MAX_MEMBERS:,} files: unpack it yourself, and give the folder."
-                )
+            if size > MAX_UNPACKED_BYTES:
+                raise _past_limit(archive)
             folder.mkdir(parents=True)
             if size > shutil.disk_usage(folder).free:
                 raise InputError(f"There is no room on the disk for the {size >> 20} MiB in {archive.name}.")

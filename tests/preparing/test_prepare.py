@@ -64,6 +64,12 @@ def test_a_zip_that_is_too_large_or_damaged_is_refused(tmp_path, monkeypatch):
         prepare([archive], tmp_path / "set", None, 32)
 
 
+def test_a_zip_of_too_many_files_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("gagan.preparing.archive.MAX_MEMBERS", 2)
+    with pytest.raises(InputError, match="past the limit"):
+        prepare([zipped(tmp_path / "a.zip", dict.fromkeys("abc", b"x"))], tmp_path / "set", None, 32)
+
+
 def test_a_zip_whose_index_points_nowhere_is_damaged(tmp_path):
     content = zipped(tmp_path / "a.zip", {"a.png": b"x"}).read_bytes()
     (tmp_path / "a.zip").write_bytes(content[:-6] + (10**6).to_bytes(4, "little") + content[-2:])
