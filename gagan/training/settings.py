@@ -121,9 +121,11 @@ PRESETS = {
         warm_up_steps=100,
     ),
     "paper": PAPER,
-    "shape-cgan": replace(PAPER, method="shape-cgan"),
-    "p-cgan": replace(PAPER, method="p-cgan"),
-    "heatmap-cgan": replace(PAPER, method="heatmap-cgan"),
+    # At GAGAN's rate, the generator outruns these discriminators and goes on drawing noise.
+    **{
+        name: replace(PAPER, method=name, generator_rate=2e-4)
+        for name in ("shape-cgan", "p-cgan", "heatmap-cgan")
+    },
     "dcgan": replace(PAPER, method="dcgan", appearance_components=100, generator_rate=2e-4),
     "wgan": replace(
         PAPER, method="wgan", appearance_components=100, generator_rate=5e-5, discriminator_rate=5e-5
