@@ -67,9 +67,10 @@ class State:
         model = method.model
         model_file.check_size(model)
         weights = b"".join(tensor.cpu().numpy().tobytes() for tensor in model.state_dict().values())
+        recipe = repr(plan).encode()  # Runs of one seed can start from the same weights.
         credits = [str(start.about.get("credits", "")) if start else "", plan.credits]  # Terms are inherited.
         model.about = {
-            "lineage": start.lineage if start else hashlib.sha256(weights).hexdigest()[:16],
+            "lineage": start.lineage if start else hashlib.sha256(weights + recipe).hexdigest()[:16],
             "photos": len(examples.photos),
             "seed": plan.seed,
             "credits": " ".join(dict.fromkeys(credits)).strip(),

@@ -98,3 +98,10 @@ def test_a_model_past_the_file_limit_is_refused_before_training(toy_photos, tmp_
 def test_a_bad_setting_is_named(change):
     with pytest.raises(InputError, match=next(iter(change))):
         PRESETS["default"].overridden(change)
+
+
+def test_runs_that_start_from_the_same_weights_do_not_share_edits(toy_photos, tmp_path):
+    runs = [create_run(tmp_path / name, [toy_photos], short_plan(name)) for name in ("paper", "p-cgan")]
+    first, second = (train(run, "cpu", should_stop=after(0)).average for run in runs)
+    assert torch.equal(first.generator.layers[0].weight, second.generator.layers[0].weight)
+    assert first.lineage != second.lineage
