@@ -3,6 +3,7 @@ import torch
 from hypothesis import settings
 
 import gagan
+from benchmarks.browser import chromium
 from gagan.training.creation import create_run
 from gagan.training.loop import train
 from gagan.training.plan import Budget, Plan
@@ -17,6 +18,12 @@ torch.set_num_threads(1)  # The tests' networks are too small to share out.
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.browser import Server, chromium, open_editor
+from benchmarks.browser import Server, open_editor
 from tests.portrait import portrait
 from tests.toy import SMALL
 
@@ -56,7 +56,7 @@ def test_it_adds_one_name_and_holds_every_source_file(clone, installed):
 
 
 def test_it_works_from_another_folder_and_writes_nothing_into_itself(
-    installed, toy_photos, tmp_path, monkeypatch
+    installed, browser, toy_photos, tmp_path, monkeypatch
 ):
     (command, packages), small = installed, [f"--set={name}={value}" for name, value in SMALL.items()]
     monkeypatch.chdir(tmp_path)
@@ -66,7 +66,7 @@ def test_it_works_from_another_folder_and_writes_nothing_into_itself(
     subprocess.check_call([command, "render", "--model", "cats", "--out", "cat.png"])
     subprocess.check_call([command, "transfer", "me.png", "--out", "like.png"])
     subprocess.check_call([command, "train", toy_photos, "--out", "run", "--steps", "2", *small])
-    with Server("--runs", "runs", command=[command, "app"]) as server, chromium() as browser:
-        assert open_editor(browser.new_page(), server.url).get_by_label("Smile").is_visible()
+    with Server("--runs", "runs", command=[command, "app"]) as server, browser.new_page() as page:
+        assert open_editor(page, server.url).get_by_label("Smile").is_visible()
     assert {path.stem for path in tmp_path.iterdir()} == {"cat", "like", "me", "run"}
     assert files_in(packages) == before

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.browser import Server, chromium, open_editor
+from benchmarks.browser import Server, open_editor
 
 
 @pytest.fixture(scope="session")
@@ -22,12 +22,6 @@ def server(toy_run, server_scratch, tmp_path_factory):
         runs,
         scratch=server_scratch,
     ) as running:
-        yield running
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with chromium() as running:
         yield running
 
 
