@@ -19,8 +19,8 @@ PREVIEW_SIDE = 2048
 
 
 class PhotoApi:
-    def __init__(self, models: Mapping[str, Model]):
-        self.models, self.landmarker = models, Landmarker()
+    def __init__(self, models: Mapping[str, Model], landmarker: Landmarker):
+        self.models, self.landmarker = models, landmarker
 
     def find(self, data: object) -> Reply:
         """A photo's faces, largest first, and a copy that any browser shows. Or a .pts file's shape."""

@@ -46,7 +46,7 @@ class ParameterCgan(Dcgan):
         return 3 + self.condition(self.model.shape_model.mean[None]).shape[1]
 
     def judge_given(self, shapes: Tensor, pictures: Tensor) -> Tensor:
-        """Constant channels are summed before they are spread, or they would cost half of the run's time."""
+        """Constant channels are summed before they are spread, or they would slow each step by a third."""
         weight, rest = self.discriminator.get_parameter("0.weight"), self.discriminator[1:]
         kernels = torch.einsum("bc,ocij->boij", self.condition(shapes), weight[:, 3:])
         told = F.conv2d(torch.ones_like(pictures[:1, :1]), kernels.flatten(0, 1)[:, None], None, 2, 1)
