@@ -9,7 +9,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import psutil
 
@@ -80,9 +80,10 @@ def stop(run: Run) -> None:
 def status(run: Run) -> Status:
     alive, said = run.process() is not None, _last_line(run)
     try:
-        saved = _saved_progress(run)
-        latest = next(iter(run.metrics()[-1:] if alive else []), saved)
-        step, seconds = latest.get("step", 0), latest.get("seconds", 0)
+        saved = _saved_header(run)
+        step, seconds = (saved.step, saved.seconds) if saved else (0, 0)
+        if alive and (rows := run.metrics()):
+            step, seconds = rows[-1]["step"], rows[-1]["seconds"]
         spent = min(run.read_plan().budget.spent(step, seconds), 1) if saved else 0
     except (InputError, OSError) as error:
         return Status("failed", str(error))
@@ -101,11 +102,10 @@ def status(run: Run) -> Status:
     return Status("failed", said if is_cause else VANISHED, spent, "", step, seconds)
 
 
-def _saved_progress(run: Run) -> dict[str, Any]:
+def _saved_header(run: Run) -> StateHeader | None:
     if not run.state_file.exists():
-        return {}
-    header = validated(StateHeader, STATE_FORMAT.read_header(run.state_file), run.state_file)
-    return {"step": header.step, "seconds": header.seconds}
+        return None
+    return validated(StateHeader, STATE_FORMAT.read_header(run.state_file), run.state_file)
 
 
 def _has_own_log(run: Run) -> bool:

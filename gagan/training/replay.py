@@ -15,12 +15,14 @@ REHEARSALS = 2  # Optimisers make their state, and cuDNN chooses its kernels, be
 class Stepper:
     def __init__(self, method: Method):
         self.method = method
+        self.taken: Counter[Terms] = Counter()
 
     def is_rehearsing(self, terms: Terms) -> bool:
         """Whether such a step would now be slowed by work that is done once."""
-        return False
+        return self.method.settings.compile and not self.taken[terms]
 
     def __call__(self, batch: Batch, terms: Terms) -> dict[str, Tensor]:
+        self.taken[terms] += 1
         self.method.zero_grad()
         return {name: loss.detach() for name, loss in self.method.step(batch, terms).items()}
 
@@ -29,15 +31,13 @@ class GraphStepper(Stepper):
     def __init__(self, method: Method):
         super().__init__(method)
         self.stream = torch.cuda.Stream()
-        self.rehearsed: Counter[Terms] = Counter()
         self.recordings: dict[Terms, tuple[torch.cuda.CUDAGraph, Batch, dict[str, Tensor]]] = {}
 
     def is_rehearsing(self, terms: Terms) -> bool:
         return terms not in self.recordings
 
     def __call__(self, batch: Batch, terms: Terms) -> dict[str, Tensor]:
-        if self.rehearsed[terms] < REHEARSALS:
-            self.rehearsed[terms] += 1
+        if self.taken[terms] < REHEARSALS:
             torch.cuda.synchronize()
             with torch.cuda.stream(self.stream):
                 losses = super().__call__(batch, terms)
