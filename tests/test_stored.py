@@ -19,7 +19,7 @@ from gagan.training.plan import Budget
 from gagan.training.run import RUN_FORMAT, Run
 from gagan.training.state import STATE_FORMAT
 
-VERSION_1, VERSION_2 = (Path(__file__).parent / "stored" / version for version in "12")
+VERSIONS = VERSION_1, VERSION_2, VERSION_3 = [Path(__file__).parent / "stored" / name for name in "123"]
 
 
 def test_a_model_and_its_edit_give_the_picture_that_they_gave():
@@ -29,9 +29,11 @@ def test_a_model_and_its_edit_give_the_picture_that_they_gave():
     assert np.abs(np.asarray(model.render(edit.face), int) - Image.open(VERSION_1 / "kite.png")).max() <= 1
 
 
-@pytest.mark.parametrize("name", ["run", "heatmap-cgan.safetensors"])
-def test_a_deeper_model_and_a_baseline_give_the_pictures_that_they_gave(name):
-    model, expected = gagan.load(VERSION_2 / name, "cpu"), Image.open((VERSION_2 / name).with_suffix(".png"))
+@pytest.mark.parametrize(
+    "path", [VERSION_2 / "run", VERSION_2 / "heatmap-cgan.safetensors", VERSION_3 / "run"]
+)
+def test_a_deeper_model_a_baseline_and_a_guided_prior_give_the_pictures_that_they_gave(path):
+    model, expected = gagan.load(path, "cpu"), Image.open(path.with_suffix(".png"))
     assert np.abs(np.asarray(model.render(model.sample(1)), int) - expected).max() <= 1
 
 
@@ -41,11 +43,16 @@ def test_a_prepared_set_is_a_source(version, tmp_path):
     assert (len(photos), photos.coverage[:, 0].max(), photos.coverage[:, 1].min()) == (16, 0, 1)
 
 
-@pytest.mark.parametrize("version", [VERSION_1, VERSION_2], ids="12")
+@pytest.mark.parametrize("version", VERSIONS, ids="123")
 def test_a_run_resumes(version, tmp_path):
     run = Run(shutil.copytree(version / "run", tmp_path / "run"))
     assert train(run, "cpu", Budget(steps=32)).step == 32
     assert [row["step"] for row in run.metrics()] == [25, 30, 32]
+
+
+def test_a_polishing_run_of_version_2_keeps_its_recipe():
+    settings = Run(VERSION_2 / "run").read_plan().settings
+    assert (settings.panel, settings.guidance, settings.moment_weight) == ("imagenet", 1, 0)
 
 
 def test_an_edit_of_the_bundled_faces_opens(faces):
@@ -55,13 +62,13 @@ def test_an_edit_of_the_bundled_faces_opens(faces):
 
 def test_every_current_version_has_an_example():
     formats = (MODEL_FORMAT, RUN_FORMAT, STATE_FORMAT, SET_FORMAT)
-    assert [each.version for each in (*formats, EDIT_FORMAT)] == [2, 2, 2, 2, 1], "Add one to tests/stored."
+    assert [each.version for each in (*formats, EDIT_FORMAT)] == [3, 3, 3, 2, 1], "Add one to tests/stored."
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "run.json", "state.safetensors", "data/set.json"])
 def test_a_part_of_a_run_from_a_newer_version_says_so_and_is_left_alone(name, tmp_path):
-    run = Run(shutil.copytree(VERSION_2 / "run", tmp_path / "run"))
-    newer = re.sub(rb'(version\\?": )2', rb"\g<1>3", (run.folder / name).read_bytes(), count=1)
+    run = Run(shutil.copytree(VERSION_3 / "run", tmp_path / "run"))
+    newer = re.sub(rb'(version\\?": )\d', rb"\g<1>9", (run.folder / name).read_bytes(), count=1)
     (run.folder / name).write_bytes(newer)
     with pytest.raises(gagan.InputError, match="saved by a newer GAGAN"):
         gagan.load(run.folder, "cpu")

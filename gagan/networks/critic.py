@@ -36,12 +36,12 @@ class Critic(nn.Module):
 
 
 class Panel(nn.Module):
-    """The polishing method's: two heads on pixels, and one on each map of frozen features."""
+    """The polishing method's: a head on each view of the pixels, and on each map of frozen features."""
 
-    def __init__(self, feature_channels: Sequence[int], width: float = 1.0):
+    def __init__(self, views: int, feature_channels: Sequence[int], width: float = 1.0):
         super().__init__()
         self.pixel_heads = nn.ModuleList(
-            Head(3, _scaled(width, 48, 96, 192, 256), strides=(2, 2, 2)) for _ in range(2)
+            Head(3, _scaled(width, 48, 96, 192, 256), strides=(2, 2, 2)) for _ in range(views)
         )
         self.feature_heads = nn.ModuleList(
             Head(
@@ -54,10 +54,11 @@ class Panel(nn.Module):
         )
 
     def forward(self, evidence: list[Tensor], real: list[Tensor]) -> list[Tensor]:
-        """Patch logits for two batches of pictures, then for features, which `real`'s statistics scale."""
+        """Patch logits for the views, then for features, which `real`'s statistics scale."""
         pixels = zip(self.pixel_heads, evidence, strict=False)
         logits = [VERDICT_GAIN * head(_sharpened(part)) for head, part in pixels]
-        for head, features, reference in zip(self.feature_heads, evidence[2:], real[2:], strict=True):
+        maps = slice(len(self.pixel_heads), None)
+        for head, features, reference in zip(self.feature_heads, evidence[maps], real[maps], strict=True):
             variance, mean = torch.var_mean(reference.float(), (0, 2, 3), keepdim=True)
             logits.append(head((features - mean) * (variance + 0.1 * variance.mean()).rsqrt()))
         return logits

@@ -8,7 +8,7 @@ from gagan.geometry.mesh import Mesh
 from gagan.geometry.shape_model import ShapeModel
 
 SIZES = (32, 64, 128, 256)
-MAX_WIDTH, MAX_DEPTH = 4, 4
+MAX_WIDTH, MAX_DEPTH, MAX_GUIDANCE = 4, 4, 3
 MAX_APPEARANCE_COMPONENTS = 1024
 MAX_DESCRIPTION = 1 << 14
 
@@ -21,6 +21,7 @@ class Architecture:
     width: float = 1.0  # Scales the number of channels.
     description: int = 0  # The length of the vector that appearance codes are made from, if any.
     depth: int = 0  # Extra layers of the warped generator, which a trained model can be given.
+    guidance: float = 1.0  # How far sampling exaggerates what the prior has learned.
 
     def __post_init__(self) -> None:
         # These come from a file's header, and decide how much memory is asked for.
@@ -29,6 +30,7 @@ class Architecture:
             and 0 < self.width <= MAX_WIDTH
             and 0 < self.appearance_components <= MAX_APPEARANCE_COMPONENTS
             and self.depth in range(MAX_DEPTH + 1)
+            and 1 <= self.guidance <= MAX_GUIDANCE
             and 0 <= self.description <= MAX_DESCRIPTION
         ):
             raise ValueError("one of its sizes is outside the limits")

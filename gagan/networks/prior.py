@@ -13,6 +13,7 @@ from torch import Tensor, nn
 MAX_HIDDEN = 384
 VALUES_PER_WEIGHT = 1.5  # A small set gets a small flow, which cannot learn its photos by heart.
 BORROWED_VECTORS = 32
+NOISE_POWER = -0.22  # Guidance spreads the vectors out, and narrower noise offsets that.
 BLOCKS, TIME_FEATURES, SOLVER_STEPS = 2, 8, 8
 
 
@@ -47,14 +48,14 @@ class Prior(nn.Module):
     def covariance(self) -> Tensor:
         return self.factor @ self.factor.T
 
-    def velocity(self, x: Tensor, time: Tensor) -> Tensor:
+    def velocity(self, x: Tensor, time: Tensor, guidance: float = 1.0) -> Tensor:
         """Of whitened vectors (B, d) on the way from noise at `time` (B, 1) 0 to data at 1."""
         variance = time**2 + (1 - time) ** 2
         clock = 3 * (math.pi * time * torch.arange(1, TIME_FEATURES + 1, device=x.device)).cos()
         hidden = self.enter(torch.cat([x * variance.rsqrt(), clock], 1))
         for block in self.blocks:
             hidden = block(hidden)
-        return x * (2 * time - 1) / variance + self.leave(F.rms_norm(hidden, hidden.shape[1:]))
+        return x * (2 * time - 1) / variance + guidance * self.leave(F.rms_norm(hidden, hidden.shape[1:]))
 
     def loss(self, vectors: Tensor) -> Tensor:
         data = torch.linalg.solve_triangular(self.factor, (vectors - self.mean).T, upper=False).T
@@ -62,12 +63,17 @@ class Prior(nn.Module):
         return F.mse_loss(self.velocity(noise.lerp(data, time), time), data - noise)
 
     @torch.no_grad()
-    def forward(self, noise: Tensor) -> Tensor:
-        """Standard normal noise (B, d) to vectors, by the midpoint rule."""
-        x, stride = noise.to(self.mean), 1 / SOLVER_STEPS
+    def forward(self, noise: Tensor, guidance: float = 1.0) -> Tensor:
+        """Standard normal noise (B, d) to vectors, by the midpoint rule.
+
+        A flow that must not learn its photos by heart stays too near its Gaussian. `guidance` scales the
+        difference, as autoguidance does (Karras et al., 2024).
+        """
+        x, stride = guidance**NOISE_POWER * noise.to(self.mean), 1 / SOLVER_STEPS
         for step in range(SOLVER_STEPS):
             time = x.new_full((len(x), 1), step * stride)
-            x = x + stride * self.velocity(x + stride / 2 * self.velocity(x, time), time + stride / 2)
+            halfway = x + stride / 2 * self.velocity(x, time, guidance)
+            x = x + stride * self.velocity(halfway, time + stride / 2, guidance)
         return self.mean + x @ self.factor.T
 
 

@@ -1,24 +1,21 @@
-"""A frozen vision transformer. Its features see a whole face at once, as the ResNet's do not."""
+"""A frozen ViT-S/16. Its features see a whole face at once, as the ResNet's do not."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gagan.networks.attention import TransformerBlock
-from gagan.networks.pretrained import pretrained_weights
 
-REPOSITORY = "timm/vit_small_patch16_224.augreg_in21k_ft_in1k"
 WIDTH, HEADS, PATCH, TRAINED_GRID = 384, 6, 16, 14
-TAPS = (3, 6, 9)  # The blocks whose output is returned.
+TAP_EVERY = 3
 
 
 class VisionTransformer(nn.Module):
-    channels = (WIDTH,) * len(TAPS)
     places: Tensor
     class_token: Tensor
 
-    def __init__(self, weights: dict[str, Tensor], side: int):
-        """`side` is that of the pictures that it will be given."""
+    def __init__(self, weights: dict[str, Tensor], side: int, taps: int):
+        """`side` is that of its pictures. It returns the output of every third block, `taps` times."""
         super().__init__()
         self.grid = side // PATCH
         self.patches = nn.Linear(3 * PATCH**2, WIDTH)
@@ -28,7 +25,9 @@ class VisionTransformer(nn.Module):
                 "bias": weights["patch_embed.proj.bias"],
             }
         )
-        self.blocks = nn.ModuleList(TransformerBlock(WIDTH, HEADS, 4 * WIDTH) for _ in range(max(TAPS)))
+        self.blocks = nn.ModuleList(
+            TransformerBlock(WIDTH, HEADS, 4 * WIDTH) for _ in range(taps * TAP_EVERY)
+        )
         renamed = {name.replace("attn.", "").replace("mlp.", ""): value for name, value in weights.items()}
         self.blocks.load_state_dict({name: renamed[f"blocks.{name}"] for name in self.blocks.state_dict()})
 
@@ -38,20 +37,19 @@ class VisionTransformer(nn.Module):
         self.register_buffer("class_token", weights["cls_token"] + class_place)
         self.requires_grad_(False)
 
-    @classmethod
-    def pretrained(cls, side: int) -> "VisionTransformer":
-        return cls(pretrained_weights(REPOSITORY), side)
-
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        """Feature maps at 1/16 of the pictures' size, with RMS 1 at each position."""
+        """Tokens (B, 1 + patches, WIDTH) with RMS 1. The class token comes first."""
         patches = self.patches(F.pixel_unshuffle(pictures, PATCH).flatten(2).mT)
         tokens = torch.cat([self.class_token.expand(len(patches), -1, -1), patches + self.places], 1)
         tokens, features = tokens.to(patches.dtype), []
         for number, block in enumerate(self.blocks, 1):
             tokens = block(tokens)
-            if number in TAPS:
-                features.append(_as_map(F.layer_norm(tokens[:, 1:], [WIDTH]), self.grid))
+            if number % TAP_EVERY == 0:
+                features.append(F.layer_norm(tokens, [WIDTH]))
         return features
+
+    def patch_map(self, tokens: Tensor) -> Tensor:
+        return _as_map(tokens[:, 1:], self.grid)
 
 
 def _as_map(tokens: Tensor, side: int) -> Tensor:

@@ -82,7 +82,13 @@ def fit_model(examples: Examples, settings: Settings, backbone: Backbone | None)
         codes[chunk] = linear.encode(described(chunk), deformations[chunk])
 
     architecture = Architecture(
-        "warped", settings.size, components, settings.width, descriptions.shape[1], settings.depth
+        "warped",
+        settings.size,
+        components,
+        settings.width,
+        descriptions.shape[1],
+        settings.depth,
+        settings.guidance,
     )
     prior = Prior.gaussian(torch.cat([parameters, codes], 1))
     model = Model(architecture, examples.photos.framing, shape_model, mesh.cpu(), prior)

@@ -4,24 +4,42 @@ Reconstruction learns quickly, but only ever sees the training photos' own codes
 them by heart. Here every code is new, and a code loss keeps the meaning of the appearance sliders.
 """
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from gagan.model import Model
 from gagan.networks.backbone import Backbone
 from gagan.networks.critic import Panel
-from gagan.networks.vit import VisionTransformer
+from gagan.networks.pretrained import pretrained_weights
+from gagan.networks.vit import WIDTH, VisionTransformer
 from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Batch, Examples
 from gagan.training.guided import generator_optimisers
 from gagan.training.guided_setup import Encoder
 from gagan.training.lap import Variants, lap_loss, perturb
 from gagan.training.method import Method, Terms, descend
+from gagan.training.moments import MomentLoss
 from gagan.training.settings import Settings
 
 ADAM_GAIN = 0.4
-LAP_SHARE = 4  # One picture in so many is also drawn in another shape.
+CHECKED_SHARE = 4  # One picture in so many is also drawn in another shape, and one has its code read.
+PICTURE_HORIZON, PATCH_HORIZON = 100, 25  # In steps. A batch has few pictures, and many patches.
+PICTURE_SHARE = 1 / 3  # Of the moment loss's weight.
+
+
+class Judges(NamedTuple):
+    transformer: str
+    taps: int
+    wide: bool  # Whether there are also heads on the unwarped picture and on the ResNet.
+
+
+PANELS = {
+    "dino": Judges("timm/vit_small_patch16_224.dino", 4, wide=False),
+    "imagenet": Judges("timm/vit_small_patch16_224.augreg_in21k_ft_in1k", 3, wide=True),
+}
 
 
 class PolishMethod(Method):
@@ -29,14 +47,18 @@ class PolishMethod(Method):
 
     def __init__(self, model: Model, examples: Examples, settings: Settings):
         super().__init__(model, examples, settings)
-        self.backbone = Backbone.pretrained() if settings.pretrained else None
-        self.transformer = (
-            VisionTransformer.pretrained(settings.feature_size) if settings.pretrained else None
-        )
+        self.judges = judges = PANELS[settings.panel]
+        self.backbone, self.transformer, channels = None, None, list[int]()
+        if settings.pretrained:
+            self.backbone = Backbone.pretrained()
+            weights = pretrained_weights(judges.transformer)
+            self.transformer = VisionTransformer(weights, settings.feature_size, judges.taps)
+            channels = [*(Backbone.channels if judges.wide else ()), *[WIDTH] * judges.taps]
         self.encoder = Encoder(model, self.backbone)
-        channels = (Backbone.channels + VisionTransformer.channels) if settings.pretrained else ()
-        self.discriminator = Panel(channels, settings.width)
+        self.discriminator = Panel(1 + judges.wide, channels, settings.width)
         self.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        horizons = (PICTURE_HORIZON, PATCH_HORIZON) if self.transformer and settings.moment_weight else ()
+        self.moments = nn.ModuleList(MomentLoss(2, WIDTH, steps) for steps in horizons).to(self.device)
         self.optimisers = [
             *generator_optimisers(model, settings.generator_rate, ADAM_GAIN),
             torch.optim.Adam(
@@ -48,7 +70,7 @@ class PolishMethod(Method):
     def download(cls, settings: Settings) -> None:
         if settings.pretrained:
             Backbone.pretrained()
-            VisionTransformer.pretrained(settings.feature_size)
+            pretrained_weights(PANELS[settings.panel].transformer)
 
     @classmethod
     def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> "PolishMethod":
@@ -62,45 +84,68 @@ class PolishMethod(Method):
         settings, count = self.settings, len(batch.shapes)
         # Shapes are real and codes are drawn apart from them, so that any person can take any shape.
         noise = torch.randn(count, len(self.model.prior.mean), device=self.device)
-        codes = self.model.prior(noise)[:, self.model.shape_model.components :]
-        some = max(1, count // LAP_SHARE)
+        codes = self.model.prior(noise, settings.guidance)[:, self.model.shape_model.components :]
+        some = max(1, count // CHECKED_SHARE)
         others = perturb(batch.shapes[:some], self.model.shape_model, 1, settings.lap_deviation)[:, 0]
         drawn = self.generate(torch.cat([codes, codes[:some]]), torch.cat([batch.shapes, others]))
         pictures, redrawn = drawn.tensor_split([count])
 
         change = Augmentation(count, settings.augment, self.device)
-        real = self._evidence(batch.pictures, batch, change)
-        fake = self._evidence(pictures, batch, change)
+        real, real_tokens = self._evidence(batch.pictures, batch, change)
+        fake, fake_tokens = self._evidence(pictures, batch, change)
         both = [torch.cat([first, second.detach()]) for first, second in zip(real, fake, strict=True)]
         # Equation 2 in hinge form, on each patch.
         verdicts = [logits.chunk(2) for logits in self._judge(both, real)]
         hinges = [F.relu(1 - of_real).mean() + F.relu(1 + of_fake).mean() for of_real, of_fake in verdicts]
         losses = {"discriminator": torch.stack(hinges).mean()}
         descend(losses["discriminator"], self.optimisers[2])
+        if self.moments:
+            losses["moments"] = self._moment_loss(real_tokens, fake_tokens)
         if "generator" not in terms:
             return losses
 
         losses["adversarial"] = -torch.stack([logits.mean() for logits in self._judge(fake, real)]).mean()
         with self.mixed_precision():
-            losses["code"] = F.mse_loss(self.encoder(pictures, batch.shapes), codes)
+            losses["code"] = F.mse_loss(self.encoder(pictures[-some:], batch.shapes[-some:]), codes[-some:])
         views = (
             self.warp.to_canonical(pictures[:some], batch.shapes[:some]),
             self.warp.to_canonical(redrawn, others),
         )
         losses["lap"] = lap_loss(Variants(torch.stack(views, 1)), self.warp.object_mask)
         total = settings.adversarial_weight * losses["adversarial"] + settings.code_weight * losses["code"]
-        descend(total + settings.lap_weight * losses["lap"], *self.optimisers[:2])
+        total = (
+            total + settings.lap_weight * losses["lap"] + settings.moment_weight * losses.get("moments", 0)
+        )
+        descend(total, *self.optimisers[:2])
         return losses
 
-    def _evidence(self, pictures: Tensor, batch: Batch, change: Augmentation) -> list[Tensor]:
-        """The canonical view shows misplaced landmarks. The frozen networks know undistorted faces best."""
+    def _evidence(
+        self, pictures: Tensor, batch: Batch, change: Augmentation
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        """What the heads see, and the transformer's tokens.
+
+        The canonical view shows misplaced landmarks. The frozen networks know undistorted faces best.
+        """
         pictures = change.recoloured(with_repeated_edges(pictures, batch.coverage))
-        evidence = [self.warp.to_canonical(pictures, batch.shapes), pictures]
-        if self.backbone and self.transformer:
-            moved = change.moved(pictures, self.settings.feature_size)
-            with self.mixed_precision():
-                evidence += self.backbone(moved) + self.transformer(moved)
-        return evidence
+        evidence = [self.warp.to_canonical(pictures, batch.shapes), *([pictures] if self.judges.wide else [])]
+        if not (self.backbone and self.transformer):
+            return evidence, []
+        moved = change.moved(pictures, self.settings.feature_size)
+        with self.mixed_precision():
+            evidence += self.backbone(moved) if self.judges.wide else []
+            tokens = self.transformer(moved)
+        return [*evidence, *map(self.transformer.patch_map, tokens)], tokens
+
+    def _moment_loss(self, real: list[Tensor], fake: list[Tensor]) -> Tensor:
+        def of_pictures(tokens: list[Tensor]) -> Tensor:
+            return torch.stack([tokens[-1][:, 0], tokens[-2][:, 1:].mean(1)]).float()
+
+        def of_patches(tokens: list[Tensor]) -> Tensor:
+            return torch.stack([tokens[1], tokens[-1]])[:, :, 1:].flatten(1, 2).float()
+
+        pictures, patches = self.moments
+        whole = pictures(of_pictures(real), of_pictures(fake))
+        return PICTURE_SHARE * whole + patches(of_patches(real), of_patches(fake))
 
     def _judge(self, evidence: list[Tensor], real: list[Tensor]) -> list[Tensor]:
         with self.mixed_precision():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from gagan.errors import InputError
-from gagan.networks.generator import MAX_APPEARANCE_COMPONENTS, MAX_DEPTH, MAX_WIDTH, SIZES
+from gagan.networks.generator import MAX_APPEARANCE_COMPONENTS, MAX_DEPTH, MAX_GUIDANCE, MAX_WIDTH, SIZES
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class Settings:
     adversarial_weight: float = 0.04
     warm_up_steps: int = 400
     code_noise: float = 0.25
+    # Runs of format 2 lack these three, and resume with the values here.
+    guidance: float = 1.0
+    moment_weight: float = 0.0
+    panel: str = "imagenet"
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -73,6 +77,7 @@ class Settings:
 BASELINES = ("shape-cgan", "p-cgan", "heatmap-cgan", "dcgan", "wgan")
 CHOICES: dict[str, tuple[str | int, ...]] = {
     "method": ("guided", "polish", "paper", *BASELINES),
+    "panel": ("dino", "imagenet"),
     "size": SIZES,
     "feature_size": (64, 96, 128, 160, 192, 224),
 }
@@ -80,6 +85,7 @@ RANGES = {
     "width": (0.01, MAX_WIDTH),
     "depth": (0, MAX_DEPTH),
     "augment": (0, 1),
+    "guidance": (1, MAX_GUIDANCE),
     "shape_components": (5, 2000),
     "appearance_components": (1, MAX_APPEARANCE_COMPONENTS),
     "batch": (1, 4096),
@@ -109,16 +115,18 @@ PRESETS = {
     "polish": Settings(
         method="polish",
         depth=1,
-        batch=64,
-        generator_rate=6e-4,
+        generator_rate=8e-4,
         discriminator_rate=1e-3,
-        average_steps=1000,
-        lap_weight=4,
+        lap_weight=2,
         lap_deviation=0.7,
-        augment=1,
-        code_weight=1,
+        augment=0.5,
+        code_weight=0.15,
+        feature_size=128,
         adversarial_weight=1,
-        warm_up_steps=100,
+        warm_up_steps=40,
+        guidance=1.6,
+        moment_weight=0.3,
+        panel="dino",
     ),
     "paper": PAPER,
     # At GAGAN's rate, the generator outruns these discriminators and goes on drawing noise.

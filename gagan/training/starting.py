@@ -37,7 +37,7 @@ def grown(start: Model, settings: Settings, generator: str) -> Model:
         raise InputError(
             f"The model to start from has depth {start.architecture.depth}, which can only grow."
         )
-    architecture = replace(start.architecture, depth=settings.depth)
+    architecture = replace(start.architecture, depth=settings.depth, guidance=settings.guidance)
     model = Model(architecture, start.framing, *copy.deepcopy((start.shape_model, start.mesh, start.prior)))
     model.load_state_dict(model.state_dict() | start.state_dict())
     return model.requires_grad_()

@@ -38,7 +38,7 @@ def random_resnet():
 def random_transformer():
     """torch's own layers, and their weights named as timm names a ViT's."""
     patches = torch.nn.Conv2d(3, 384, 16, 16)
-    layers = [torch.nn.TransformerEncoderLayer(384, 6, 1536, 0, "gelu", 1e-6, True, True) for _ in range(9)]
+    layers = [torch.nn.TransformerEncoderLayer(384, 6, 1536, 0, "gelu", 1e-6, True, True) for _ in range(12)]
     weights = {"cls_token": torch.randn(1, 1, 384), "pos_embed": torch.randn(1, 197, 384)}
     weights |= patches.state_dict(prefix="patch_embed.proj.")
     names = {"self_attn.in_proj_": "attn.qkv.", "self_attn.out_proj": "attn.proj", "linear": "mlp.fc"}
@@ -50,11 +50,12 @@ def random_transformer():
 def test_the_transformer_computes_what_torchs_own_layers_do():
     (patches, layers, weights), pictures = random_transformer(), torch.randn(1, 3, 224, 224)
     tokens = torch.cat([weights["cls_token"], patches(pictures).flatten(2).mT], 1) + weights["pos_embed"]
-    expected = torch.nn.functional.layer_norm(torch.nn.Sequential(*layers)(tokens)[:, 1:], [384])
-    assert torch.allclose(VisionTransformer(weights, 224)(pictures)[-1].flatten(2).mT, expected, atol=1e-3)
+    expected = torch.nn.functional.layer_norm(torch.nn.Sequential(*layers)(tokens), [384])
+    assert torch.allclose(VisionTransformer(weights, 224, 4)(pictures)[-1], expected, atol=1e-3)
 
 
-def test_features_guide_and_polish_and_the_model_renders_without_them(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("panel", "heads"), [("dino", 5), ("imagenet", 8)])
+def test_features_guide_and_polish_and_the_model_renders_without_them(panel, heads, tmp_path, monkeypatch):
     save_file(random_resnet(), tmp_path / "resnet")
     save_file(random_transformer()[2], tmp_path / "vit")
     with monkeypatch.context() as patch:
@@ -63,13 +64,16 @@ def test_features_guide_and_polish_and_the_model_renders_without_them(tmp_path, 
         )
         run = create_run(tmp_path / "run", [write_toy_photos(tmp_path / "photos", 16)], PLAN)
         start = train(run, "cpu").finished_model()
-        settings = toy_settings("polish", start, pretrained=True, warm_up_steps=0, batch=4, feature_size=64)
+        settings = toy_settings(
+            "polish", start, pretrained=True, warm_up_steps=0, batch=4, feature_size=64, panel=panel
+        )
         polished = create_run(
             tmp_path / "more", [run.data_folder], Plan(settings, Budget(steps=2)), start=start
         )
         train(polished, "cpu")
     model = gagan.load(polished.folder)
-    assert {"adversarial", "code", "lap"} < set(polished.metrics()[-1])
+    assert {"adversarial", "code", "lap", "moments"} < set(polished.metrics()[-1])
+    assert sum(name.endswith("verdict.bias") for name in load_file(polished.state_file)) == heads
     assert not [
         name for name in load_file(polished.state_file) if "transformer" in name or "backbone" in name
     ]

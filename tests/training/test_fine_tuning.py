@@ -41,6 +41,13 @@ def test_a_generator_that_grows_draws_what_it_drew(faces):
     assert torch.allclose(deeper.picture(faces.sample(4)), faces.picture(faces.sample(4)), atol=1e-4)
 
 
+def test_guidance_changes_the_seeds_of_a_polished_model_but_not_its_edits(kites):
+    polished = grown(kites, toy_settings("polish", kites), "warped")
+    assert not torch.equal(polished.sample(4).shape, kites.sample(4).shape)
+    assert polished.controls(kites.sample(4)) == kites.controls(kites.sample(4))
+    assert grown(polished, toy_settings("default", polished), "warped").architecture.guidance == 1
+
+
 def test_what_does_not_fit_the_model_is_refused(kites, toy_photos, tmp_path):
     def create(data, preset="default", start=kites, **changes):
         create_run(tmp_path, data, Plan(toy_settings(preset, start, **changes), Budget(steps=1)), start=start)

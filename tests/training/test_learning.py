@@ -41,8 +41,8 @@ def test_the_prior_learns_to_keep_two_states_apart():
     vectors[:, 0] = vectors[:, 0].sign() + 0.1 * torch.randn(4000)
     prior = Prior.gaussian(vectors)
 
-    def in_between():
-        return float((prior(torch.randn(1000, 2))[:, 0].abs() < 0.5).float().mean())
+    def in_between(guidance=1):
+        return float((prior(torch.randn(4000, 2), guidance)[:, 0].abs() < 0.5).float().mean())
 
     assert in_between() > 0.3
     optimiser = torch.optim.Adam(prior.parameters(), 5e-3)
@@ -51,6 +51,8 @@ def test_the_prior_learns_to_keep_two_states_apart():
         prior.loss(vectors[torch.randint(4000, (256,))]).backward()
         optimiser.step()
     assert in_between() < 0.1
+    prior.leave.weight.data /= 2  # As if it had stopped halfway.
+    assert in_between(guidance=2) < in_between() / 2
 
 
 @pytest.mark.parametrize("shape", [(16, 90), (90, 16)])
