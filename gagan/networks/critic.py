@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils.parametrizations import spectral_norm
 
 from gagan.geometry.warp import sample
-from gagan.networks.filters import smooth
+from gagan.networks.filters import detail
 
 PLACES = 16  # The side of each head's learned map of the canonical frame.
 PIXEL_GAIN, DETAIL_GAIN = 2, 16  # Spectral norm bounds the slope, and fine detail is faint.
@@ -94,4 +94,4 @@ def _scaled(width: float, *channels: int) -> list[int]:
 
 
 def _sharpened(pictures: Tensor) -> Tensor:
-    return PIXEL_GAIN * pictures + DETAIL_GAIN * (pictures - smooth(pictures))
+    return PIXEL_GAIN * pictures + DETAIL_GAIN * detail(pictures)

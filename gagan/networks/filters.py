@@ -10,3 +10,7 @@ def smooth(pictures: Tensor) -> Tensor:
     x = F.pad(pictures, [1] * 4, "reflect")
     x = torch.add(x[..., :-2] + x[..., 2:], x[..., 1:-1], alpha=2)
     return torch.add(x[..., :-2, :] + x[..., 2:, :], x[..., 1:-1, :], alpha=2) / 16
+
+
+def detail(pictures: Tensor) -> Tensor:
+    return pictures - smooth(pictures)

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from gagan.model import Model
 from gagan.networks.backbone import Backbone
 from gagan.networks.critic import Panel
+from gagan.networks.filters import detail
 from gagan.networks.pretrained import pretrained_weights
 from gagan.networks.vit import WIDTH, VisionTransformer
 from gagan.training.augment import Augmentation, with_repeated_edges
@@ -112,11 +113,17 @@ class PolishMethod(Method):
             self.warp.to_canonical(redrawn, others),
         )
         losses["lap"] = lap_loss(Variants(torch.stack(views, 1)), self.warp.object_mask)
-        total = settings.adversarial_weight * losses["adversarial"] + settings.code_weight * losses["code"]
-        total = (
-            total + settings.lap_weight * losses["lap"] + settings.moment_weight * losses.get("moments", 0)
-        )
-        descend(total, *self.optimisers[:2])
+        # The judges ask for noise that is finer than the generator can draw, and would get hatching.
+        losses["grain"] = detail(detail(pictures)).abs().mean()
+        weights = {
+            "adversarial": settings.adversarial_weight,
+            "moments": settings.moment_weight,
+            "code": settings.code_weight,
+            "lap": settings.lap_weight,
+            "grain": settings.grain_weight,
+        }
+        weighted = [weight * losses[name] for name, weight in weights.items() if name in losses]
+        descend(torch.stack(weighted).sum(), *self.optimisers[:2])
         return losses
 
     def _evidence(

@@ -42,7 +42,8 @@ class Settings:
     adversarial_weight: float = 0.04
     warm_up_steps: int = 400
     code_noise: float = 0.25
-    # Runs of format 2 lack these three, and resume with the values here.
+    # Runs of format 2 lack these four, and resume with the values here.
+    grain_weight: float = 0.0
     guidance: float = 1.0
     moment_weight: float = 0.0
     panel: str = "imagenet"
@@ -124,6 +125,7 @@ PRESETS = {
         feature_size=128,
         adversarial_weight=1,
         warm_up_steps=40,
+        grain_weight=15,
         guidance=1.6,
         moment_weight=0.3,
         panel="dino",
