@@ -6,6 +6,7 @@ from torch.utils._pytree import tree_leaves
 from gagan.data.prepared import PreparedSet
 from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Examples
+from gagan.training.replay import Stepper
 from gagan.training.settings import PRESETS
 from gagan.training.starting import grown
 from gagan.training.state import METHODS
@@ -47,6 +48,15 @@ def test_a_step_runs_in_bfloat16(begin, preset):
     method, batch = begin(preset)
     method.uses_bfloat16 = True
     assert all(loss.isfinite() for loss in method.step(batch, EVERY_TERM).values())
+
+
+def test_only_the_step_that_compiles_is_left_off_the_clock(begin):
+    method, batch = begin("default", compile=True)
+    stepper = Stepper(method)
+    assert stepper.is_rehearsing(EVERY_TERM)
+    stepper(batch, EVERY_TERM)
+    assert not stepper.is_rehearsing(EVERY_TERM)
+    assert not Stepper(begin("default")[0]).is_rehearsing(EVERY_TERM)
 
 
 class HostTraffic(TorchDispatchMode):
