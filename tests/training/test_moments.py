@@ -4,7 +4,6 @@ from gagan.training.moments import MomentLoss
 
 
 def test_its_gradient_brings_mean_and_covariance_to_the_real_ones():
-    torch.manual_seed(0)
     true_mix, true_shift = torch.tensor([[2.0, 1.0], [0.0, 0.5]]), torch.tensor([1.0, -2.0])
     mix, shift = torch.eye(2, requires_grad=True), torch.zeros(2, requires_grad=True)
     loss, optimiser = MomentLoss(1, 2, horizon=2), torch.optim.SGD([mix, shift], 0.05)
