@@ -15,7 +15,7 @@ from torch.utils.flop_counter import FlopCounterMode
 import gagan
 from gagan.cli import options
 from gagan.geometry.warp import Warp
-from gagan.hardware import choose_device, describe_device, has_native_bfloat16
+from gagan.hardware import choose_device, describe_device, has_native_bfloat16, reuse_freed_memory
 from gagan.preparing.prepare import prepare
 from gagan.training.examples import Examples
 from gagan.training.method import Method
@@ -75,6 +75,7 @@ def geometry_share(cycle: Callable[[], None]) -> float:
 @options.device
 def main(data: Path, presets: tuple[str, ...], changes: tuple[str, ...], seconds: float, device: str) -> None:
     place, torch.backends.cudnn.benchmark = choose_device(device), True
+    reuse_freed_memory()
     peak = peak_flops(place)
     print(f"{describe_device(place)}, torch {torch.__version__}: peak {peak / 1e9:,.0f} GFLOP/s")
     for preset in presets:

@@ -1,8 +1,14 @@
 """Choosing the device and the precision."""
 
+import ctypes
+import platform
+
 import torch
 
 from gagan.errors import InputError
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
+KEPT_BYTES = 2**30
 
 
 def choose_device(name: str | torch.device = "auto") -> torch.device:
@@ -22,6 +28,13 @@ def has_native_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def reuse_freed_memory() -> None:
+    """For a process that trains. glibc would hand back each step's tensors, and fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, KEPT_BYTES)
 
 
 def describe_device(device: torch.device) -> str:

@@ -102,7 +102,7 @@ def train(
     Ctrl+C stops at the next step and saves.
     """
     from gagan.data.prepared import PreparedSet
-    from gagan.hardware import choose_device
+    from gagan.hardware import choose_device, reuse_freed_memory
     from gagan.model_file import load
     from gagan.preparing.practice import PRACTICE_CREDITS, practice_photos
     from gagan.training import loop, ranks
@@ -132,6 +132,7 @@ def train(
     else:
         raise InputError("Give --out RUN with either DATA or --practice, or give --resume RUN.")
 
+    reuse_freed_memory()
     state = loop.train(run, place, budget if minutes or steps else None, _stop_request().is_set, overrides)
     if ranks.rank() == 0:
         finished = run.read_plan().budget.spent(state.step, state.seconds) >= 1

@@ -9,10 +9,11 @@ from torch import Tensor, nn
 from torch.nn.utils.parametrizations import spectral_norm
 
 from gagan.geometry.warp import sample
-from gagan.networks.filters import detail
+from gagan.networks.filters import detail, smooth
 
 PLACES = 16  # The side of each head's learned map of the canonical frame.
 PIXEL_GAIN, DETAIL_GAIN = 2, 16  # Spectral norm bounds the slope, and fine detail is faint.
+BAND_GAIN = 12
 VERDICT_GAIN = 6  # Or the heads on features, which learn sooner, drown out those on pixels.
 
 
@@ -56,7 +57,7 @@ class Panel(nn.Module):
     def forward(self, evidence: list[Tensor], real: list[Tensor]) -> list[Tensor]:
         """Patch logits for the views, then for features, which `real`'s statistics scale."""
         pixels = zip(self.pixel_heads, evidence, strict=False)
-        logits = [VERDICT_GAIN * head(_sharpened(part)) for head, part in pixels]
+        logits = [VERDICT_GAIN * head(_drawable(part)) for head, part in pixels]
         maps = slice(len(self.pixel_heads), None)
         for head, features, reference in zip(self.feature_heads, evidence[maps], real[maps], strict=True):
             variance, mean = torch.var_mean(reference.float(), (0, 2, 3), keepdim=True)
@@ -85,12 +86,18 @@ class Head(nn.Module):
             if layer is self.layers[-2]:
                 places = self.places if window is None else sample(self.places, window[:, 1::4, 1::4])
                 x = x + F.interpolate(places, size=x.shape[2:], mode="bilinear")
-            x = F.leaky_relu(x, 0.2)
+            x = F.leaky_relu(x, 0.2, inplace=True)
         return self.verdict(x).float()
 
 
 def _scaled(width: float, *channels: int) -> list[int]:
     return [max(8, round(count * width)) for count in channels]
+
+
+def _drawable(pictures: Tensor) -> Tensor:
+    """Sharpened, but without the finest band. The generator lacks it, and would imitate it by hatching."""
+    smoothed = smooth(pictures)
+    return PIXEL_GAIN * smoothed + BAND_GAIN * detail(smoothed)
 
 
 def _sharpened(pictures: Tensor) -> Tensor:

@@ -14,3 +14,9 @@ def smooth(pictures: Tensor) -> Tensor:
 
 def detail(pictures: Tensor) -> Tensor:
     return pictures - smooth(pictures)
+
+
+def with_smooth_gradient(pictures: Tensor) -> Tensor:
+    """The same pictures. A frozen network that sees them cannot ask for fine patterns that only it reads."""
+    smoothed = smooth(pictures)
+    return smoothed + (pictures - smoothed).detach()

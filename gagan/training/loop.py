@@ -47,19 +47,20 @@ def train(
             plan = run.read_plan().resumed(budget, changes or {})
             stack.enter_context(run.lock())
             run.write_plan(plan)
-            if not run.state_file.exists():
-                _begin(run, plan, place)
+        ranks.from_first(0)
+        plan, examples = run.read_plan(), Examples(PreparedSet(run.data_folder), place)
+        if ranks.rank() == 0 and not run.state_file.exists():
+            _begin(run, plan, examples)
         ranks.from_first(0)  # All ranks start from the file, and so start equal.
-        plan = run.read_plan()
-        state = State.restore(run.state_file, plan, Examples(PreparedSet(run.data_folder), place))
+        state = State.restore(run.state_file, plan, examples)
         _train(run, plan, state, lambda: should_stop() or run.stop_file.exists())
     return state
 
 
-def _begin(run: Run, plan: Plan, device: torch.device) -> None:
-    _seed(plan.seed, 0, device)
+def _begin(run: Run, plan: Plan, examples: Examples) -> None:
+    _seed(plan.seed, 0, examples.device)
     start = model_file.load(run.start_file, "cpu") if run.start_file.exists() else None
-    _checkpoint(run, State.begin(plan, Examples(PreparedSet(run.data_folder), device), start))
+    _checkpoint(run, State.begin(plan, examples, start))
 
 
 def _train(run: Run, plan: Plan, state: State, should_stop: Callable[[], bool]) -> None:

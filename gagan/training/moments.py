@@ -1,10 +1,12 @@
-"""A loss on the mean and covariance of frozen features, which patch heads are slow to notice."""
+"""Losses on the mean and covariance of frozen features, which patch heads are slow to notice."""
 
 import torch
 from torch import Tensor, nn
 
 REAL_PATIENCE = 10  # The photos do not change, so their average is this many times longer.
 RIDGE = 0.3  # Relative to the mean variance. Faint directions are mostly noise.
+FRECHET_RIDGE = 0.05
+LEAST_ROOT = 5e-4  # Of an eigenvalue over its matrix's norm. The ridge keeps them above this.
 
 
 class MomentLoss(nn.Module):
@@ -53,3 +55,40 @@ class MomentLoss(nn.Module):
         distances = squares.clamp(0).sqrt()
         slopes = (shift + (fake - self.means[1]) @ stretch / 2) @ precision
         return distances, slopes / (distances[:, None, None] + 1e-3)
+
+
+class FrechetLoss(MomentLoss):
+    """Not whitened. With few vectors, only the strong directions stand out from the noise."""
+
+    def _distances_and_slopes(self, fake: Tensor) -> tuple[Tensor, Tensor]:
+        """A slope points back along the cheapest transport of the fakes' Gaussian to the photos'."""
+        covariances = self.products - self.means.mT @ self.means
+        identity = torch.eye(fake.shape[2], device=fake.device)
+        variance = _traces(covariances).mean(0) / len(identity) + 1e-4
+        wanted, drawn = covariances / variance + FRECHET_RIDGE * identity
+        factor = torch.linalg.cholesky_ex(drawn).L
+        whitening = torch.linalg.solve_triangular(factor, identity, upper=False)
+        root = _square_roots(factor.mT @ wanted @ factor)
+
+        shift = self.means[1] - self.means[0]
+        squares = shift @ shift.mT / variance + _traces(wanted + drawn - 2 * root)
+        distances = squares.clamp(0).sqrt()
+        slopes = shift + (fake - self.means[1]) @ (identity - whitening.mT @ root @ whitening)
+        return distances.flatten(), slopes / (variance * (distances + 0.1))
+
+
+def _traces(matrices: Tensor) -> Tensor:
+    return matrices.diagonal(dim1=-2, dim2=-1).sum(-1)[..., None, None]
+
+
+def _square_roots(matrices: Tensor) -> Tensor:
+    """By Newton and Schulz's iteration, since an eigendecomposition makes the CPU wait for a GPU."""
+    norms = torch.linalg.matrix_norm(matrices, keepdim=True)
+    identity = torch.eye(matrices.shape[1], device=matrices.device)
+    root, inverse, least = matrices / norms, identity, LEAST_ROOT
+    while least < 0.9999:
+        gain = (3 / (1 + least + least**2)) ** 0.5  # Chen and Chow's scaling halves the number of steps.
+        correction = gain / 2 * (3 * identity - gain**2 * inverse @ root)
+        root, inverse = root @ correction, correction @ inverse
+        least *= gain / 2 * (3 - (gain * least) ** 2)
+    return root * norms.sqrt()

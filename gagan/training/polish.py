@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from gagan.model import Model
 from gagan.networks.backbone import Backbone
 from gagan.networks.critic import Panel
-from gagan.networks.filters import detail
+from gagan.networks.filters import detail, with_smooth_gradient
 from gagan.networks.pretrained import pretrained_weights
 from gagan.networks.vit import WIDTH, VisionTransformer
 from gagan.training.augment import Augmentation, with_repeated_edges
@@ -22,13 +22,14 @@ from gagan.training.guided import generator_optimisers
 from gagan.training.guided_setup import Encoder
 from gagan.training.lap import Variants, lap_loss, perturb
 from gagan.training.method import Method, Terms, descend
-from gagan.training.moments import MomentLoss
+from gagan.training.moments import FrechetLoss, MomentLoss
 from gagan.training.settings import Settings
 
 ADAM_GAIN = 0.4
 CHECKED_SHARE = 4  # One picture in so many is also drawn in another shape, and one has its code read.
+MASKING_NOISE = 0.025  # Drowns the noise of cameras, which the generator would imitate by hatching.
 PICTURE_HORIZON, PATCH_HORIZON = 100, 25  # In steps. A batch has few pictures, and many patches.
-PICTURE_SHARE = 1 / 3  # Of the moment loss's weight.
+PICTURE_GAIN = 2  # Within the moment loss, where patches count once.
 
 
 class Judges(NamedTuple):
@@ -58,8 +59,10 @@ class PolishMethod(Method):
         self.encoder = Encoder(model, self.backbone)
         self.discriminator = Panel(1 + judges.wide, channels, settings.width)
         self.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        horizons = (PICTURE_HORIZON, PATCH_HORIZON) if self.transformer and settings.moment_weight else ()
-        self.moments = nn.ModuleList(MomentLoss(2, WIDTH, steps) for steps in horizons).to(self.device)
+        self.moments = nn.ModuleList()
+        if self.transformer and settings.moment_weight:
+            self.moments += [FrechetLoss(2, WIDTH, PICTURE_HORIZON), MomentLoss(2, WIDTH, PATCH_HORIZON)]
+        self.moments.to(self.device)
         self.optimisers = [
             *generator_optimisers(model, settings.generator_rate, ADAM_GAIN),
             torch.optim.Adam(
@@ -113,7 +116,6 @@ class PolishMethod(Method):
             self.warp.to_canonical(redrawn, others),
         )
         losses["lap"] = lap_loss(Variants(torch.stack(views, 1)), self.warp.object_mask)
-        # The judges ask for noise that is finer than the generator can draw, and would get hatching.
         losses["grain"] = detail(detail(pictures)).abs().mean()
         weights = {
             "adversarial": settings.adversarial_weight,
@@ -134,10 +136,11 @@ class PolishMethod(Method):
         The canonical view shows misplaced landmarks. The frozen networks know undistorted faces best.
         """
         pictures = change.recoloured(with_repeated_edges(pictures, batch.coverage))
+        pictures = pictures + MASKING_NOISE * torch.randn_like(pictures[:, :1])
         evidence = [self.warp.to_canonical(pictures, batch.shapes), *([pictures] if self.judges.wide else [])]
         if not (self.backbone and self.transformer):
             return evidence, []
-        moved = change.moved(pictures, self.settings.feature_size)
+        moved = change.moved(with_smooth_gradient(pictures), self.settings.feature_size)
         with self.mixed_precision():
             evidence += self.backbone(moved) if self.judges.wide else []
             tokens = self.transformer(moved)
@@ -152,7 +155,7 @@ class PolishMethod(Method):
 
         pictures, patches = self.moments
         whole = pictures(of_pictures(real), of_pictures(fake))
-        return PICTURE_SHARE * whole + patches(of_patches(real), of_patches(fake))
+        return PICTURE_GAIN * whole + patches(of_patches(real), of_patches(fake))
 
     def _judge(self, evidence: list[Tensor], real: list[Tensor]) -> list[Tensor]:
         with self.mixed_precision():

@@ -4,6 +4,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from gagan.data.prepared import PreparedSet
+from gagan.networks.critic import Panel
+from gagan.networks.filters import with_smooth_gradient
 from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Examples
 from gagan.training.replay import Stepper
@@ -139,3 +141,20 @@ def test_a_fake_ends_where_its_photo_did():
     pictures = torch.rand(1, 3, 8, 8)
     cut = with_repeated_edges(pictures, torch.tensor([[[0, 0], [1, 5.5 / 8]]]))
     assert torch.allclose(cut, pictures[:, :, [0, 1, 2, 3, 4, 5, 5, 5]], atol=1e-5)
+
+
+def test_a_frozen_network_sees_the_finest_patterns_but_cannot_ask_for_them():
+    pictures, stripes = torch.rand(1, 3, 16, 16, requires_grad=True), torch.arange(16) % 2 * 2 - 1
+    seen = with_smooth_gradient(pictures)
+    (seen * (3 + stripes)).sum().backward()
+    assert torch.allclose(seen, pictures, atol=1e-6)
+    assert torch.allclose(pictures.grad[..., 2:-2, 2:-2], torch.tensor(3.0))
+
+
+def test_polishing_cannot_tell_a_photo_by_a_band_that_the_generator_lacks():
+    panel, pictures, stripes = Panel(1, []).eval(), torch.rand(1, 3, 32, 32), torch.arange(32) % 2 - 0.5
+    plain, fine, coarse = (
+        panel([pictures + pattern], [pictures])[0]
+        for pattern in (0, stripes, stripes.repeat_interleave(4)[:32])
+    )
+    assert (fine - plain).abs().max() < (coarse - plain).abs().max() / 1000
