@@ -95,10 +95,10 @@ class WarpedGenerator(Generator):
 
         with torch.autocast(shapes.device.type, enabled=False):  # bfloat16 cannot address a pixel.
             grid, _ = self.warp.inverse_grid(shapes)
-            x, sketch = _channels_last(sample(x, grid)), sample(sketch, grid)
+            x, sketch = _channels_last(sample(x, grid).to(x.dtype)), sample(sketch, grid)
         displacement = DISPLACEMENT_GAIN * (grid - pixel_centres(self.warp.size, grid.device)).movedim(-1, 1)
 
-        coarse = self.finish_coarse(self.enter_coarse(torch.cat([x, displacement], 1)), style)
+        coarse = self.finish_coarse(self.enter_coarse(torch.cat([x, displacement.to(x.dtype)], 1)), style)
         x = self.finish_fine(x + _resized(self.leave_coarse(coarse), x.shape[-1]), style)
         # The canonical view hides a pixel grid from the discriminator, so it is ruled out here.
         detail = smooth(F.pixel_shuffle(self.to_pixels(F.leaky_relu(x, 0.2)), 2))
@@ -131,7 +131,7 @@ class Canvas(nn.Module):
         # Noise for hair and pores is read off the code: it needs no seed, and follows the sliders.
         a, b, c, d = F.rms_norm(appearance, appearance.shape[1:], eps=0.01)[:, self.grain_sources].split(1, 1)
         hints = torch.cat([_resized(sketch, self.side), (a - b + c - d) / 2], 1)
-        return x + self.hints(_channels_last(hints)) + self.texture
+        return x + self.hints(_channels_last(hints)) + self.texture.to(x.dtype)
 
 
 class StyledBlock(nn.Module):

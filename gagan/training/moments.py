@@ -6,7 +6,7 @@ from torch import Tensor, nn
 REAL_PATIENCE = 10  # The photos do not change, so their average is this many times longer.
 RIDGE = 0.3  # Relative to the mean variance. Faint directions are mostly noise.
 FRECHET_RIDGE = 0.05
-LEAST_ROOT = 5e-4  # Of an eigenvalue over its matrix's norm. The ridge keeps them above this.
+LEAST_ROOT = 5e-4  # Of the root of an eigenvalue over its matrix's norm. The ridge keeps them above this.
 
 
 class MomentLoss(nn.Module):
@@ -82,6 +82,13 @@ def _traces(matrices: Tensor) -> Tensor:
 
 
 def _square_roots(matrices: Tensor) -> Tensor:
+    if not matrices.is_cpu:
+        return iterated_roots(matrices)
+    values, vectors = torch.linalg.eigh(matrices.nan_to_num())  # The loop reports divergence itself.
+    return vectors * values[:, None].clamp(0).sqrt() @ vectors.mT
+
+
+def iterated_roots(matrices: Tensor) -> Tensor:
     """By Newton and Schulz's iteration, since an eigendecomposition makes the CPU wait for a GPU."""
     norms = torch.linalg.matrix_norm(matrices, keepdim=True)
     identity = torch.eye(matrices.shape[1], device=matrices.device)

@@ -9,7 +9,9 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
-NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+from gagan.hardware import has_native_bfloat16
+
+NEWTON_SCHULZ, ITERATIONS = (3.4445, -4.7750, 2.0315), 5
 ADAM_RMS = 0.2  # Steps are scaled to the size of Adam's, so that both can share a rate.
 
 
@@ -45,11 +47,17 @@ def orthogonalised(matrices: Tensor) -> Tensor:
         return orthogonalised(matrices.mT).mT
     a, b, c = NEWTON_SCHULZ
     matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
-    # Iterating on the small Gram matrix touches the wide one only twice.
+    if has_native_bfloat16(matrices.device):
+        rounded = matrices.bfloat16()
+        for _ in range(ITERATIONS):
+            gram = rounded @ rounded.mT
+            rounded = a * rounded + (b * gram + c * gram @ gram) @ rounded
+        return rounded.float()
+    # Iterating on the small Gram matrix touches the wide one only twice, but needs float32.
     gram = matrices @ matrices.mT
     diagonal = a * torch.eye(gram.shape[1], device=gram.device)
     transform = factor = torch.baddbmm(diagonal.add(gram, alpha=b), gram, gram, alpha=c)
-    for _ in range(4):
+    for _ in range(ITERATIONS - 1):
         gram = factor @ gram @ factor
         factor = torch.baddbmm(diagonal.add(gram, alpha=b), gram, gram, alpha=c)
         transform = factor @ transform

@@ -40,7 +40,7 @@ class Settings:
     pixel_weight: float = 0.25
     feature_weight: float = 1.0
     adversarial_weight: float = 0.04
-    warm_up_steps: int = 400
+    warm_up_steps: int = 60
     code_noise: float = 0.25
     # Runs of format 2 lack these four, and resume with the values here.
     grain_weight: float = 0.0

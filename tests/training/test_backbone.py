@@ -7,6 +7,7 @@ from safetensors.torch import load_file, save_file
 import gagan
 from gagan import InputError
 from gagan.networks import backbone, pretrained
+from gagan.networks.attention import TransformerBlock
 from gagan.networks.vit import VisionTransformer
 from gagan.training.creation import create_run
 from gagan.training.loop import train
@@ -52,6 +53,14 @@ def test_the_transformer_computes_what_torchs_own_layers_do():
     tokens = torch.cat([weights["cls_token"], patches(pictures).flatten(2).mT], 1) + weights["pos_embed"]
     expected = torch.nn.functional.layer_norm(torch.nn.Sequential(*layers)(tokens), [384])
     assert torch.allclose(VisionTransformer(weights, 224, 4)(pictures)[-1], expected, atol=1e-3)
+
+
+def test_attention_in_bfloat16_is_the_same_but_for_rounding():
+    block, tokens = TransformerBlock(32, 4, 8), torch.randn(2, 9, 32)
+    block.qkv.weight.data *= 3  # So that it matters where each token looks.
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = block(tokens)
+    assert 0 < (rounded - block(tokens)).abs().max() < 0.05
 
 
 @pytest.mark.parametrize(("panel", "heads"), [("dino", 5), ("imagenet", 8)])

@@ -56,6 +56,8 @@ def test_the_prior_learns_to_keep_two_states_apart():
 
 
 @pytest.mark.parametrize("shape", [(16, 90), (90, 16)])
-def test_muon_evens_out_singular_values(shape):
+@pytest.mark.parametrize("rounds", [False, True])
+def test_muon_evens_out_singular_values(shape, rounds, monkeypatch):
+    monkeypatch.setattr("gagan.training.muon.has_native_bfloat16", lambda _: rounds)
     values = torch.linalg.svdvals(orthogonalised(torch.randn(2, *shape) * torch.logspace(0, -1, shape[1])))
     assert 0.6 < values.min() <= values.max() < 1.25

@@ -2,7 +2,7 @@ import pytest
 import scipy.linalg
 import torch
 
-from gagan.training.moments import FRECHET_RIDGE, FrechetLoss, MomentLoss
+from gagan.training.moments import FRECHET_RIDGE, LEAST_ROOT, FrechetLoss, MomentLoss, iterated_roots
 
 
 @pytest.mark.parametrize("kind", [MomentLoss, FrechetLoss])
@@ -42,3 +42,9 @@ def test_the_frechet_loss_agrees_with_scipy_even_on_a_first_small_batch(count):
     square -= 2 * (scipy.linalg.eigvals(first @ second).real ** 0.5).sum()
     distance = FrechetLoss(1, 384, horizon=5)(real[None], fake[None])
     assert float(distance) == pytest.approx(float(square.sqrt()), rel=0.02)
+
+
+def test_the_roots_that_a_gpu_takes_are_right_down_to_the_faintest_direction():
+    axes, roots = torch.linalg.qr(torch.randn(1, 64, 64)).Q, 7 * (4 * LEAST_ROOT) ** torch.linspace(0, 1, 64)
+    found = iterated_roots(axes * roots**2 @ axes.mT)
+    assert torch.allclose((axes.mT @ found @ axes).diagonal(dim1=1, dim2=2), roots, rtol=0.05)
