@@ -20,7 +20,7 @@ class Settings:
     shape_components: int = 50
     appearance_components: int = 128
     batch: int = 8
-    generator_rate: float = 1e-3
+    generator_rate: float = 2e-3
     discriminator_rate: float = 3e-4
     decay_share: float = 0.5
     average_steps: int = 300

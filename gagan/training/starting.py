@@ -10,7 +10,7 @@ from gagan.model import Model
 from gagan.networks.appearance import SKETCH_SIZE
 from gagan.training.settings import PRESETS, Settings
 
-FINE_TUNING: dict[str, Any] = {"augment": 1.0}
+FINE_TUNING: dict[str, Any] = {"augment": 1.0, "generator_rate": 1e-3}
 
 
 def choose_settings(preset: str, changes: Mapping[str, str], start: Model | None = None) -> Settings:
