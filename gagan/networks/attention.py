@@ -26,4 +26,5 @@ def _attended(parts: Tensor) -> Tensor:
     if parts.is_cpu and parts.dtype == torch.bfloat16:  # There, the fused kernel is five times slower.
         queries, keys, values = parts.contiguous().unbind()
         return (queries @ keys.mT * keys.shape[-1] ** -0.5).softmax(-1) @ values
-    return F.scaled_dot_product_attention(*parts.unbind())
+    queries, keys, values = parts.unbind()
+    return F.scaled_dot_product_attention(queries, keys, values)

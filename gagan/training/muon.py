@@ -1,6 +1,6 @@
 """Muon (Jordan et al., 2024): momentum whose matrix is made orthogonal before each step.
 
-torch's own takes no convolution kernels, and works in bfloat16, which most CPUs only emulate.
+torch's own takes no convolution kernels, and always works in bfloat16, which most CPUs only emulate.
 """
 
 from collections import defaultdict

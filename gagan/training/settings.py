@@ -116,6 +116,7 @@ PRESETS = {
     "polish": Settings(
         method="polish",
         depth=1,
+        batch=16,
         generator_rate=8e-4,
         discriminator_rate=1e-3,
         lap_weight=2,
