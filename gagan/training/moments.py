@@ -28,7 +28,7 @@ class MomentLoss(nn.Module):
         """Both are (sets, vectors, d)."""
         with torch.no_grad():
             self._absorb(real, fake)
-            distances, slopes = self._distances_and_slopes(fake)
+            distances, slopes = self._distances_and_slopes(self.products - self.means.mT @ self.means, fake)
         pull = (slopes * fake).sum(2).mean()
         return distances.mean() + pull - pull.detach()
 
@@ -41,13 +41,11 @@ class MomentLoss(nn.Module):
             mean.lerp_(batch.mean(1, keepdim=True), share)
             product.lerp_(batch.mT @ batch / batch.shape[1], share)
 
-    def _distances_and_slopes(self, fake: Tensor) -> tuple[Tensor, Tensor]:
+    def _distances_and_slopes(self, covariances: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
         """Differences are whitened by the covariance that both sides share."""
-        covariances = self.products - self.means.mT @ self.means
         shared, identity = covariances.mean(0), torch.eye(fake.shape[2], device=fake.device)
         ridge = RIDGE * shared.diagonal(dim1=1, dim2=2).mean(1)[:, None, None] + 1e-4
-        factor = torch.linalg.cholesky_ex(shared + ridge * identity).L
-        whitening = torch.linalg.solve_triangular(factor, identity, upper=False)
+        _, whitening = _factors_and_inverses(shared + ridge * identity)
         precision = whitening.mT @ whitening
 
         shift, stretch = self.means[1] - self.means[0], precision @ (covariances[1] - covariances[0])
@@ -60,14 +58,12 @@ class MomentLoss(nn.Module):
 class FrechetLoss(MomentLoss):
     """Not whitened. With few vectors, only the strong directions stand out from the noise."""
 
-    def _distances_and_slopes(self, fake: Tensor) -> tuple[Tensor, Tensor]:
+    def _distances_and_slopes(self, covariances: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
         """A slope points back along the cheapest transport of the fakes' Gaussian to the photos'."""
-        covariances = self.products - self.means.mT @ self.means
         identity = torch.eye(fake.shape[2], device=fake.device)
         variance = _traces(covariances).mean(0) / len(identity) + 1e-4
         wanted, drawn = covariances / variance + FRECHET_RIDGE * identity
-        factor = torch.linalg.cholesky_ex(drawn).L
-        whitening = torch.linalg.solve_triangular(factor, identity, upper=False)
+        factor, whitening = _factors_and_inverses(drawn)
         root = _square_roots(factor.mT @ wanted @ factor)
 
         shift = self.means[1] - self.means[0]
@@ -75,6 +71,12 @@ class FrechetLoss(MomentLoss):
         distances = squares.clamp(0).sqrt()
         slopes = shift + (fake - self.means[1]) @ (identity - whitening.mT @ root @ whitening)
         return distances.flatten(), slopes / (variance * (distances + 0.1))
+
+
+def _factors_and_inverses(covariances: Tensor) -> tuple[Tensor, Tensor]:
+    factors = torch.linalg.cholesky_ex(covariances).L
+    identity = torch.eye(covariances.shape[1], device=covariances.device)
+    return factors, torch.linalg.solve_triangular(factors, identity, upper=False)
 
 
 def _traces(matrices: Tensor) -> Tensor:
