@@ -39,7 +39,8 @@ class Critic(nn.Module):
 class Panel(nn.Module):
     """The polishing method's: a head on each view of the pixels, and on each map of frozen features."""
 
-    def __init__(self, views: int, feature_channels: Sequence[int], width: float = 1.0):
+    def __init__(self, views: int, feature_channels: Sequence[int], width: float = 1.0, vector: int = 0):
+        """`vector` is the length of any last map, which has one place."""
         super().__init__()
         self.pixel_heads = nn.ModuleList(
             Head(3, _scaled(width, 48, 96, 192, 256), strides=(2, 2, 2)) for _ in range(views)
@@ -53,6 +54,10 @@ class Panel(nn.Module):
             )
             for count in feature_channels
         )
+        if vector:
+            [hidden] = _scaled(width, 256)
+            layers = spectral_norm(nn.Linear(vector, hidden)), nn.LeakyReLU(0.2), nn.Linear(hidden, 1)
+            self.feature_heads.append(nn.Sequential(nn.Flatten(), *layers))
 
     def forward(self, evidence: list[Tensor], real: list[Tensor]) -> list[Tensor]:
         """Patch logits for the views, then for features, which `real`'s statistics scale."""
@@ -61,7 +66,7 @@ class Panel(nn.Module):
         maps = slice(len(self.pixel_heads), None)
         for head, features, reference in zip(self.feature_heads, evidence[maps], real[maps], strict=True):
             variance, mean = torch.var_mean(reference.float(), (0, 2, 3), keepdim=True)
-            logits.append(head((features - mean) * (variance + 0.1 * variance.mean()).rsqrt()))
+            logits.append(head((features - mean) * (variance + 0.1 * variance.mean()).rsqrt()).float())
         return logits
 
 

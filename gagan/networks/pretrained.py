@@ -7,9 +7,9 @@ from torch import Tensor
 from gagan.errors import InputError
 
 
-def pretrained_weights(repository: str) -> dict[str, Tensor]:
+def pretrained_weights(repository: str, file: str = "model.safetensors") -> dict[str, Tensor]:
     try:
-        path = hf_hub_download(repository, "model.safetensors")
+        path = hf_hub_download(repository, file)
     except OSError:
         raise InputError(
             f"{repository} could not be downloaded: go online once, or train with --set pretrained=false."

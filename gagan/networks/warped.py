@@ -24,6 +24,7 @@ SEED_CHANNELS = 64
 STYLE, REFINER = 256, 512
 SHAPE_GAIN = 0.5  # The code has the larger say, so that the person outlasts a change of shape.
 DISPLACEMENT_GAIN = 16
+RESPONSIVE = 1.5  # The input to tanh beyond which a gain hardly follows the style.
 
 
 class WarpedGenerator(Generator):
@@ -72,14 +73,23 @@ class WarpedGenerator(Generator):
         weights = [layer.weight for layer in layers + extras if isinstance(layer, nn.Conv2d | nn.Linear)]
         return [weight for weight in weights if min(weight.shape[:2]) >= 16]
 
-    def forward(self, appearance: Tensor, parameters: Tensor, shapes: Tensor) -> Tensor:
-        deformations = parameters[:, : self.deformations]
-        inputs = torch.cat([appearance, SHAPE_GAIN * deformations], 1)
-        code = appearance
+    def saturation(self, appearance: Tensor, parameters: Tensor) -> Tensor:
+        """A loss. A gain that saturates gets no gradient, so its channel would stay off for good."""
+        *_, style = self._conditions(appearance, parameters[:, : self.deformations])
+        gains = [block.gains(style) for block in self.modules() if isinstance(block, StyledBlock)]
+        return F.softshrink(torch.cat(gains, 1), RESPONSIVE).square().mean()
+
+    def _conditions(self, code: Tensor, deformations: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The refined code, that with the shape, and the style."""
+        inputs = torch.cat([code, SHAPE_GAIN * deformations], 1)
         for refiner in self.refiners:
             code = code + refiner(inputs)
             inputs = torch.cat([code, SHAPE_GAIN * deformations], 1)
-        style = torch.cat([inputs, self.mapping(inputs)], 1)
+        return code, inputs, torch.cat([inputs, self.mapping(inputs)], 1)
+
+    def forward(self, appearance: Tensor, parameters: Tensor, shapes: Tensor) -> Tensor:
+        deformations = parameters[:, : self.deformations]
+        code, inputs, style = self._conditions(appearance, deformations)
         sketch = self.linear.sketch(code, deformations)
 
         x = _channels_last(self.seed(inputs).unflatten(1, (-1, 8, 8)))

@@ -39,6 +39,12 @@ class Augmentation:
         shown = (grid.abs().amax(-1) < 0.5) & ((places - self.hole).abs().amax(-1) >= HOLE * self.strength)
         return sample(pictures, grid + 0.5) * shown[:, None]
 
+    def close_up(self, pictures: Tensor, centres: Tensor, width: float, side: int) -> Tensor:
+        """Squares of about `width` near `centres` (B, 2), both in frame units, at `side` pixels."""
+        _, zoom, right, down = self.motion
+        offsets = width * (ZOOM * zoom[..., None]).exp() * (pixel_centres(side, pictures.device) - 0.5)
+        return sample(pictures, centres[:, None, None] + SHIFT * torch.stack([right, down], -1) + offsets)
+
 
 def with_repeated_edges(pictures: Tensor, coverage: Tensor) -> Tensor:
     """Pictures as they would be framed if their photos had ended at `coverage` (B, 2, 2).

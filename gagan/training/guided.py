@@ -21,6 +21,7 @@ WINDOW_SHARE = 0.75  # The backbone's input, relative to the picture's size.
 GRADIENT_LIMIT = 5.0
 ADAM_GAIN = 2  # Textures and biases start at zero, and have further to go than kernels.
 SHAPE_JITTER = 0.3  # At full augmentation, in standard deviations.
+SATURATION_WEIGHT = 0.1
 
 
 def generator_optimisers(model: Model, rate: float, adam_gain: float) -> list[torch.optim.Optimizer]:
@@ -30,6 +31,11 @@ def generator_optimisers(model: Model, rate: float, adam_gain: float) -> list[to
         Muon(matrices, rate, momentum=0.8, weight_decay=0.05),
         torch.optim.Adam(other_weights(model.generator, matrices), adam_gain * rate, (0.5, 0.99), fused=True),
     ]
+
+
+def saturation_loss(model: Model, codes: Tensor, shapes: Tensor) -> Tensor:
+    assert isinstance(model.generator, WarpedGenerator)
+    return model.generator.saturation(codes, model.shape_model.encode(shapes))
 
 
 class GuidedMethod(Method):
@@ -88,7 +94,8 @@ class GuidedMethod(Method):
         window = self._random_window()
         real_features, fake_features = self._features(real, window), self._features(fake, window)
         losses = {"pixels": ((fake - real).abs() * self.importance).mean()}
-        total = settings.pixel_weight * losses["pixels"]
+        losses["saturation"] = saturation_loss(self.model, codes, shapes)
+        total = settings.pixel_weight * losses["pixels"] + SATURATION_WEIGHT * losses["saturation"]
         if self.backbone:
             losses["features"] = self._feature_distance(real_features, fake_features, window)
             total = total + settings.feature_weight * losses["features"]

@@ -53,7 +53,7 @@ class Method(nn.Module):
         raise NotImplementedError
 
     def compile_networks(self) -> None:
-        for network in (self.model.generator, *map(self._modules.get, ("backbone", "transformer"))):
+        for network in (self.model.generator, *map(self._modules.get, ("backbone", "judges"))):
             if network:
                 network.compile(dynamic=False)
 

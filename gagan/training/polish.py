@@ -4,8 +4,6 @@ Reconstruction learns quickly, but only ever sees the training photos' own codes
 them by heart. Here every code is new, and a code loss keeps the meaning of the appearance sliders.
 """
 
-from typing import NamedTuple
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -13,35 +11,19 @@ from torch import Tensor, nn
 from gagan.model import Model
 from gagan.networks.backbone import Backbone
 from gagan.networks.critic import Panel
-from gagan.networks.filters import detail, with_smooth_gradient
-from gagan.networks.pretrained import pretrained_weights
-from gagan.networks.vit import WIDTH, VisionTransformer
+from gagan.networks.filters import detail
 from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Batch, Examples
-from gagan.training.guided import generator_optimisers
+from gagan.training.guided import SATURATION_WEIGHT, generator_optimisers, saturation_loss
 from gagan.training.guided_setup import Encoder
+from gagan.training.judges import MOMENT_GAINS, PANELS, Evidence, Judges
 from gagan.training.lap import Variants, lap_loss, perturb
 from gagan.training.method import Method, Terms, descend
-from gagan.training.moments import FrechetLoss, MomentLoss
 from gagan.training.settings import Settings
 
 ADAM_GAIN = 0.4
 CHECKED_SHARE = 4  # One picture in so many is also drawn in another shape, and one has its code read.
 MASKING_NOISE = 0.025  # Drowns the noise of cameras, which the generator would imitate by hatching.
-PICTURE_HORIZON, PATCH_HORIZON = 100, 25  # In steps. A batch has few pictures, and many patches.
-PICTURE_GAIN = 2  # Within the moment loss, where patches count once.
-
-
-class Judges(NamedTuple):
-    transformer: str
-    taps: int
-    wide: bool  # Whether there are also heads on the unwarped picture and on the ResNet.
-
-
-PANELS = {
-    "dino": Judges("timm/vit_small_patch16_224.dino", 4, wide=False),
-    "imagenet": Judges("timm/vit_small_patch16_224.augreg_in21k_ft_in1k", 3, wide=True),
-}
 
 
 class PolishMethod(Method):
@@ -49,19 +31,17 @@ class PolishMethod(Method):
 
     def __init__(self, model: Model, examples: Examples, settings: Settings):
         super().__init__(model, examples, settings)
-        self.judges = judges = PANELS[settings.panel]
-        self.backbone, self.transformer, channels = None, None, list[int]()
-        if settings.pretrained:
-            self.backbone = Backbone.pretrained()
-            weights = pretrained_weights(judges.transformer)
-            self.transformer = VisionTransformer(weights, settings.feature_size, judges.taps)
-            channels = [*(Backbone.channels if judges.wide else ()), *[WIDTH] * judges.taps]
+        self.wide = PANELS[settings.panel].wide
+        self.backbone = Backbone.pretrained() if settings.pretrained else None
+        self.judges = judges = self.backbone and Judges(settings, self.backbone, model.framing.extent)
         self.encoder = Encoder(model, self.backbone)
-        self.discriminator = Panel(1 + judges.wide, channels, settings.width)
+        self.discriminator = (
+            judges.panel(settings.width) if judges else Panel(1 + self.wide, [], settings.width)
+        )
         self.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.moments = nn.ModuleList()
-        if self.transformer and settings.moment_weight:
-            self.moments += [FrechetLoss(2, WIDTH, PICTURE_HORIZON), MomentLoss(2, WIDTH, PATCH_HORIZON)]
+        if judges and self.uses_bfloat16:
+            judges.round_weights()
+        self.moments = nn.ModuleList(judges.moment_losses() if judges and settings.moment_weight else [])
         self.moments.to(self.device)
         self.optimisers = [
             *generator_optimisers(model, settings.generator_rate, ADAM_GAIN),
@@ -74,7 +54,7 @@ class PolishMethod(Method):
     def download(cls, settings: Settings) -> None:
         if settings.pretrained:
             Backbone.pretrained()
-            pretrained_weights(PANELS[settings.panel].transformer)
+            Judges.download(settings)
 
     @classmethod
     def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> "PolishMethod":
@@ -95,8 +75,8 @@ class PolishMethod(Method):
         pictures, redrawn = drawn.tensor_split([count])
 
         change = Augmentation(count, settings.augment, self.device)
-        real, real_tokens = self._evidence(batch.pictures, batch, change)
-        fake, fake_tokens = self._evidence(pictures, batch, change)
+        real, real_vectors = self._evidence(batch.pictures, batch, change)
+        fake, fake_vectors = self._evidence(pictures, batch, change)
         both = [torch.cat([first, second.detach()]) for first, second in zip(real, fake, strict=True)]
         # Equation 2 in hinge form, on each patch.
         verdicts = [logits.chunk(2) for logits in self._judge(both, real)]
@@ -104,7 +84,7 @@ class PolishMethod(Method):
         losses = {"discriminator": torch.stack(hinges).mean()}
         descend(losses["discriminator"], self.optimisers[2])
         if self.moments:
-            losses["moments"] = self._moment_loss(real_tokens, fake_tokens)
+            losses["moments"] = self._moment_loss(real_vectors, fake_vectors)
         if "generator" not in terms:
             return losses
 
@@ -117,45 +97,34 @@ class PolishMethod(Method):
         )
         losses["lap"] = lap_loss(Variants(torch.stack(views, 1)), self.warp.object_mask)
         losses["grain"] = detail(detail(pictures)).abs().mean()
+        losses["saturation"] = saturation_loss(self.model, codes, batch.shapes)
         weights = {
             "adversarial": settings.adversarial_weight,
             "moments": settings.moment_weight,
             "code": settings.code_weight,
             "lap": settings.lap_weight,
             "grain": settings.grain_weight,
+            "saturation": SATURATION_WEIGHT,
         }
         weighted = [weight * losses[name] for name, weight in weights.items() if name in losses]
         descend(torch.stack(weighted).sum(), *self.optimisers[:2])
         return losses
 
-    def _evidence(
-        self, pictures: Tensor, batch: Batch, change: Augmentation
-    ) -> tuple[list[Tensor], list[Tensor]]:
-        """What the heads see, and the transformer's tokens.
-
-        The canonical view shows misplaced landmarks. The frozen networks know undistorted faces best.
-        """
+    def _evidence(self, pictures: Tensor, batch: Batch, change: Augmentation) -> Evidence:
+        """The canonical view shows misplaced landmarks. The frozen networks know undistorted faces best."""
         pictures = change.recoloured(with_repeated_edges(pictures, batch.coverage))
         pictures = pictures + MASKING_NOISE * torch.randn_like(pictures[:, :1])
-        evidence = [self.warp.to_canonical(pictures, batch.shapes), *([pictures] if self.judges.wide else [])]
-        if not (self.backbone and self.transformer):
-            return evidence, []
-        moved = change.moved(with_smooth_gradient(pictures), self.settings.feature_size)
+        pixels = [self.warp.to_canonical(pictures, batch.shapes), *([pictures] if self.wide else [])]
+        if not self.judges:
+            return Evidence(pixels, [])
+        views = self.judges.views(pictures, batch.shapes, change)
         with self.mixed_precision():
-            evidence += self.backbone(moved) if self.judges.wide else []
-            tokens = self.transformer(moved)
-        return [*evidence, *map(self.transformer.patch_map, tokens)], tokens
+            maps, vectors = self.judges(views)
+        return Evidence([*pixels, *maps], vectors)
 
     def _moment_loss(self, real: list[Tensor], fake: list[Tensor]) -> Tensor:
-        def of_pictures(tokens: list[Tensor]) -> Tensor:
-            return torch.stack([tokens[-1][:, 0], tokens[-2][:, 1:].mean(1)]).float()
-
-        def of_patches(tokens: list[Tensor]) -> Tensor:
-            return torch.stack([tokens[1], tokens[-1]])[:, :, 1:].flatten(1, 2).float()
-
-        pictures, patches = self.moments
-        whole = pictures(of_pictures(real), of_pictures(fake))
-        return PICTURE_GAIN * whole + patches(of_patches(real), of_patches(fake))
+        terms = zip(MOMENT_GAINS, self.moments, real, fake, strict=False)
+        return torch.stack([gain * loss(*vectors) for gain, loss, *vectors in terms]).sum()
 
     def _judge(self, evidence: list[Tensor], real: list[Tensor]) -> list[Tensor]:
         with self.mixed_precision():

@@ -78,7 +78,7 @@ class Settings:
 BASELINES = ("shape-cgan", "p-cgan", "heatmap-cgan", "dcgan", "wgan")
 CHOICES: dict[str, tuple[str | int, ...]] = {
     "method": ("guided", "polish", "paper", *BASELINES),
-    "panel": ("dino", "imagenet"),
+    "panel": ("clip", "dino", "imagenet"),
     "size": SIZES,
     "feature_size": (64, 96, 128, 160, 192, 224),
 }
@@ -124,12 +124,12 @@ PRESETS = {
         augment=0.5,
         code_weight=0.15,
         feature_size=128,
-        adversarial_weight=1,
+        adversarial_weight=1.5,
         warm_up_steps=40,
         grain_weight=15,
         guidance=1.6,
         moment_weight=0.3,
-        panel="dino",
+        panel="clip",
     ),
     "paper": PAPER,
     # At GAGAN's rate, the generator outruns these discriminators and goes on drawing noise.

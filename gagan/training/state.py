@@ -37,7 +37,7 @@ METHODS: dict[str, type[Method]] = {
     "wgan": baselines.Wgan,
 }
 NORM_SAMPLES = 256
-FROZEN = ("backbone.", "transformer.")  # Downloaded, and not stored.
+FROZEN = ("backbone.", "judges.")  # Downloaded, and not stored.
 
 
 def diverged(step: int) -> InputError:

@@ -7,12 +7,16 @@ from safetensors.torch import load_file, save_file
 import gagan
 from gagan import InputError
 from gagan.networks import backbone, pretrained
-from gagan.networks.attention import TransformerBlock
+from gagan.networks.attention import FrozenBlock, TransformerBlock
+from gagan.networks.clip import DEVIATION, MEAN, Clip
 from gagan.networks.vit import VisionTransformer
+from gagan.training.augment import Augmentation
 from gagan.training.creation import create_run
+from gagan.training.judges import Judges
 from gagan.training.loop import train
 from gagan.training.plan import Budget, Plan
 from tests.toy import toy_settings, write_toy_photos
+from tests.training.test_steps import HostTraffic
 
 PLAN = Plan(toy_settings(pretrained=True, warm_up_steps=0), Budget(steps=2))
 
@@ -48,6 +52,58 @@ def random_transformer():
     return patches, layers, weights
 
 
+def random_clip(width=128):
+    """A function of torch's own layers, and its weights named as OpenCLIP names them."""
+    patches, norms = torch.nn.Conv2d(3, width, 32, 32, bias=False), [torch.nn.LayerNorm(width) for _ in "ab"]
+    blocks = torch.nn.Sequential(
+        *(
+            torch.nn.TransformerEncoderLayer(
+                width, width // 64, 4 * width, 0, lambda x: x * (1.702 * x).sigmoid(), 1e-5, True, True
+            )
+            for _ in range(12)
+        )
+    )
+    for tensor in (*norms[0].parameters(), *norms[1].parameters()):
+        torch.nn.init.normal_(tensor)
+    first, places, projection = torch.randn(width), torch.randn(50, width), torch.randn(width, 16) / 10
+    weights = {"class_embedding": first, "positional_embedding": places, "proj": projection}
+    for prefix, layer in zip(("conv1.", "ln_pre.", "ln_post."), (patches, *norms), strict=True):
+        weights |= layer.state_dict(prefix=prefix)
+    names = {"self_attn": "attn", "linear1": "mlp.c_fc", "linear2": "mlp.c_proj", "norm": "ln_"}
+    for name, value in blocks.state_dict(prefix="transformer.resblocks.").items():
+        weights[reduce(lambda text, pair: text.replace(*pair), names.items(), name)] = value
+
+    def embedding(picture):
+        pixels = (picture / 2 + 0.5 - torch.tensor(MEAN).view(3, 1, 1)) / torch.tensor(DEVIATION).view(
+            3, 1, 1
+        )
+        tokens = torch.cat([first[None], patches(pixels).flatten(1).T]) + places
+        return norms[1](blocks(norms[0](tokens))[0]) @ projection
+
+    return embedding, {f"visual.{name}": value for name, value in weights.items()}
+
+
+@pytest.fixture
+def random_downloads(tmp_path, monkeypatch):
+    files = {"clip": random_clip()[1], "vit_small": random_transformer()[2], "resnet": random_resnet()}
+    for name, weights in files.items():
+        save_file(weights, tmp_path / name)
+    monkeypatch.setattr(
+        pretrained, "hf_hub_download", lambda wanted, _: tmp_path / next(n for n in files if n in wanted)
+    )
+
+
+def test_clip_computes_what_torchs_own_layers_do():
+    (embedding, weights), picture = random_clip(), 2 * torch.rand(3, 224, 224) - 1
+    clip = Clip(weights, 224)
+    assert torch.allclose(clip.embed(clip(picture[None])[-1][0, 0]), embedding(picture), atol=1e-3)
+
+
+def test_a_frozen_block_passes_gradients_through_its_values_alone():
+    block, tokens = FrozenBlock(32, 4, 8).requires_grad_(False), torch.randn(2, 9, 32, requires_grad=True)
+    assert [part.requires_grad for part in block.parts(tokens)] == [False, False, True]
+
+
 def test_the_transformer_computes_what_torchs_own_layers_do():
     (patches, layers, weights), pictures = random_transformer(), torch.randn(1, 3, 224, 224)
     tokens = torch.cat([weights["cls_token"], patches(pictures).flatten(2).mT], 1) + weights["pos_embed"]
@@ -63,32 +119,35 @@ def test_attention_in_bfloat16_is_the_same_but_for_rounding():
     assert 0 < (rounded - block(tokens)).abs().max() < 0.05
 
 
-@pytest.mark.parametrize(("panel", "heads"), [("dino", 5), ("imagenet", 8)])
-def test_features_guide_and_polish_and_the_model_renders_without_them(panel, heads, tmp_path, monkeypatch):
-    save_file(random_resnet(), tmp_path / "resnet")
-    save_file(random_transformer()[2], tmp_path / "vit")
-    with monkeypatch.context() as patch:
-        patch.setattr(
-            pretrained, "hf_hub_download", lambda name, _: tmp_path / ("vit" if "vit" in name else "resnet")
-        )
-        run = create_run(tmp_path / "run", [write_toy_photos(tmp_path / "photos", 16)], PLAN)
-        start = train(run, "cpu").finished_model()
-        settings = toy_settings(
-            "polish", start, pretrained=True, warm_up_steps=0, batch=4, feature_size=64, panel=panel
-        )
-        polished = create_run(
-            tmp_path / "more", [run.data_folder], Plan(settings, Budget(steps=2)), start=start
-        )
-        train(polished, "cpu")
+@pytest.mark.parametrize(("panel", "heads"), [("clip", 7), ("dino", 5), ("imagenet", 8)])
+def test_features_guide_and_polish_and_the_model_renders_without_them(
+    panel, heads, random_downloads, tmp_path, monkeypatch
+):
+    run = create_run(tmp_path / "run", [write_toy_photos(tmp_path / "photos", 16)], PLAN)
+    start = train(run, "cpu").finished_model()
+    settings = toy_settings(
+        "polish", start, pretrained=True, warm_up_steps=0, batch=4, feature_size=64, panel=panel
+    )
+    polished = create_run(tmp_path / "more", [run.data_folder], Plan(settings, Budget(steps=2)), start=start)
+    train(polished, "cpu")
+    monkeypatch.setattr(pretrained, "hf_hub_download", None)
     model = gagan.load(polished.folder)
     assert {"adversarial", "code", "lap", "moments"} < set(polished.metrics()[-1])
-    assert sum(name.endswith("verdict.bias") for name in load_file(polished.state_file)) == heads
-    assert not [
-        name for name in load_file(polished.state_file) if "transformer" in name or "backbone" in name
-    ]
+    stored = [name.split(".") for name in load_file(polished.state_file) if name.startswith("method.")]
+    assert len({(name[2], name[3]) for name in stored if name[1] == "discriminator"}) == heads
+    assert {name[1] for name in stored} == {"model", "warp", "encoder", "discriminator", "moments"}
     assert run.metrics()[-1]["features"] > 0
     assert model.architecture.description == 3 * 32 * 32 + 16 * (128 + 256)
     assert model.render(model.sample()).size == (32, 32)
+
+
+def test_the_judges_never_leave_their_device(random_downloads):
+    meta, settings = torch.device("meta"), toy_settings("polish", feature_size=64)
+    judges = Judges(settings, backbone.Backbone.pretrained(), 0.64).to(meta)
+    pictures, shapes = torch.rand(2, 3, 32, 32, device=meta), torch.rand(2, 7, 2, device=meta)
+    with HostTraffic() as traffic:
+        evidence = judges(judges.views(pictures, shapes, Augmentation(2, 1, meta)))
+    assert (traffic.operations, len(evidence.vectors)) == (set(), 3)
 
 
 def test_offline_the_message_names_the_way_out(toy_photos, tmp_path, monkeypatch):

@@ -4,8 +4,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from gagan.data.prepared import PreparedSet
+from gagan.geometry.warp import pixel_centres
 from gagan.networks.critic import Panel
-from gagan.networks.filters import with_smooth_gradient
+from gagan.networks.filters import with_coarse_colour, with_smooth_gradient
 from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Examples
 from gagan.training.replay import Stepper
@@ -149,6 +150,27 @@ def test_a_frozen_network_sees_the_finest_patterns_but_cannot_ask_for_them():
     (seen * (3 + stripes)).sum().backward()
     assert torch.allclose(seen, pictures, atol=1e-6)
     assert torch.allclose(pictures.grad[..., 2:-2, 2:-2], torch.tensor(3.0))
+
+
+def test_coarse_colour_keeps_fine_light_and_loses_fine_colour():
+    stripes, tint = (torch.arange(16.0) % 2 - 0.5).expand(1, 3, 16, 16), torch.rand(3, 1, 1)
+    assert torch.allclose(with_coarse_colour(stripes + tint), stripes + tint, atol=1e-6)
+    assert with_coarse_colour(stripes * tint).std(1).max() < 1e-6
+
+
+def test_a_close_up_is_centred_and_enlarged():
+    places = pixel_centres(32).movedim(-1, 0)[None]
+    close = Augmentation(1, 0, CPU).close_up(places, torch.tensor([[0.4, 0.6]]), 0.5, 2)
+    assert torch.allclose(close[0, :, [0, 1], [0, 1]], torch.tensor([[0.275, 0.525], [0.475, 0.725]]))
+
+
+@pytest.mark.parametrize("preset", ["default", "polish"])
+def test_a_channel_that_is_switched_off_is_pulled_back(begin, preset):
+    method, batch = begin(preset)
+    bias = method.model.generator.finish_fine.gains.bias
+    bias.data.fill_(-50)  # The gains are exactly 0, so no loss on the picture can reach them.
+    assert method.step(batch, EVERY_TERM)["saturation"] > 1
+    assert (bias > -50).all()
 
 
 def test_polishing_cannot_tell_a_photo_by_a_band_that_the_generator_lacks():
