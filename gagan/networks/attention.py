@@ -29,7 +29,7 @@ class TransformerBlock(nn.Module):
 
 
 class FrozenBlock(TransformerBlock):
-    """Passes no gradient through where it looks. That is faster, and guides a generator as well."""
+    """Passes no gradient through where it looks. That is faster, but biased."""
 
     def parts(self, tokens: Tensor) -> tuple[Tensor, ...]:
         weight, bias, values = self.qkv.weight, self.qkv.bias, 2 * tokens.shape[2]

@@ -40,7 +40,7 @@ class Clip(VisionTransformer):
         }
         weights |= {name: value * QUICK_GELU for name, value in weights.items() if "fc1" in name}
         weights |= {name: value / QUICK_GELU for name, value in weights.items() if "fc2.weight" in name}
-        super().__init__(weights, side, taps=4)
+        super().__init__(weights, side, taps=4, exact=False)
 
         self.entry = nn.LayerNorm(self.width)
         self.entry.load_state_dict({part: weights[f"normpre.{part}"] for part in ("weight", "bias")})

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gagan.networks.attention import FrozenBlock
+from gagan.networks.attention import FrozenBlock, TransformerBlock
 
 HEAD_WIDTH = 64
 TAP_EVERY = 3
@@ -17,16 +17,20 @@ class VisionTransformer(nn.Module):
     places: Tensor
     class_token: Tensor
 
-    def __init__(self, weights: dict[str, Tensor], side: int, taps: int):
-        """`weights` have timm's names. It returns the output of every third block, `taps` times."""
+    def __init__(self, weights: dict[str, Tensor], side: int, taps: int, *, exact: bool = True):
+        """`weights` have timm's names. It returns the output of every third block, `taps` times.
+
+        Unless it is `exact`, its gradient takes `FrozenBlock`'s short cut.
+        """
         super().__init__()
         kernel = weights["patch_embed.proj.weight"]
         self.width, self.patch, self.side = len(kernel), kernel.shape[-1], side
         self.patches = nn.Linear(3 * self.patch**2, self.width)
         self.patches.load_state_dict({"weight": kernel.flatten(1), "bias": weights["patch_embed.proj.bias"]})
         self.entry: nn.Module = nn.Identity()
+        block = TransformerBlock if exact else FrozenBlock
         self.blocks = nn.ModuleList(
-            FrozenBlock(self.width, self.width // HEAD_WIDTH, 4 * self.width, self.activation)
+            block(self.width, self.width // HEAD_WIDTH, 4 * self.width, self.activation)
             for _ in range(taps * TAP_EVERY)
         )
         renamed = {name.replace("attn.", "").replace("mlp.", ""): value for name, value in weights.items()}

@@ -18,18 +18,18 @@ from gagan.training.settings import Settings
 DINO, SUPERVISED = "timm/vit_small_patch16_224.dino", "timm/vit_small_patch16_224.augreg_in21k_ft_in1k"
 CLOSE_UP_SIDE = 160
 PICTURE_HORIZON, PATCH_HORIZON = 100, 25  # In steps. A batch has few pictures, and many patches.
-MOMENT_GAINS = (2, 3, 2)  # Of whole pictures, patches and close-ups.
 
 
 class Lineup(NamedTuple):
     transformer: str
     taps: int
+    moment_gains: tuple[int, ...] = (2, 1)  # Of whole pictures, patches and any close-ups.
     wide: bool = False  # Whether there are also heads on the unwarped picture and on the ResNet.
     close: bool = False  # Whether CLIP sees close-ups, and fine colour and the first tap are left out.
 
 
 PANELS = {
-    "clip": Lineup(DINO, 4, close=True),
+    "clip": Lineup(DINO, 4, (2, 3, 2), close=True),
     "dino": Lineup(DINO, 4),
     "imagenet": Lineup(SUPERVISED, 3, wide=True),
 }
@@ -47,7 +47,9 @@ class Judges(nn.Module):
         lineup, self.close_up_width = PANELS[settings.panel], extent
         self.backbone = backbone if lineup.wide else None
         weights = pretrained_weights(lineup.transformer)
-        self.transformer = VisionTransformer(weights, settings.feature_size, lineup.taps)
+        self.transformer = VisionTransformer(
+            weights, settings.feature_size, lineup.taps, exact=not lineup.close
+        )
         self.clip = Clip(clip_weights(), CLOSE_UP_SIDE) if lineup.close else None
         self.first_tap = int(lineup.close)
         self.channels = list(Backbone.channels) if lineup.wide else []

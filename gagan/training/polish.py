@@ -16,7 +16,7 @@ from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Batch, Examples
 from gagan.training.guided import SATURATION_WEIGHT, generator_optimisers, saturation_loss
 from gagan.training.guided_setup import Encoder
-from gagan.training.judges import MOMENT_GAINS, PANELS, Evidence, Judges
+from gagan.training.judges import PANELS, Evidence, Judges
 from gagan.training.lap import Variants, lap_loss, perturb
 from gagan.training.method import Method, Terms, descend
 from gagan.training.settings import Settings
@@ -123,7 +123,7 @@ class PolishMethod(Method):
         return Evidence([*pixels, *maps], vectors)
 
     def _moment_loss(self, real: list[Tensor], fake: list[Tensor]) -> Tensor:
-        terms = zip(MOMENT_GAINS, self.moments, real, fake, strict=False)
+        terms = zip(PANELS[self.settings.panel].moment_gains, self.moments, real, fake, strict=True)
         return torch.stack([gain * loss(*vectors) for gain, loss, *vectors in terms]).sum()
 
     def _judge(self, evidence: list[Tensor], real: list[Tensor]) -> list[Tensor]:

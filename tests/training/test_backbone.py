@@ -142,7 +142,7 @@ def test_features_guide_and_polish_and_the_model_renders_without_them(
 
 
 def test_the_judges_never_leave_their_device(random_downloads):
-    meta, settings = torch.device("meta"), toy_settings("polish", feature_size=64)
+    meta, settings = torch.device("meta"), toy_settings("polish", feature_size=64, panel="clip")
     judges = Judges(settings, backbone.Backbone.pretrained(), 0.64).to(meta)
     pictures, shapes = torch.rand(2, 3, 32, 32, device=meta), torch.rand(2, 7, 2, device=meta)
     with HostTraffic() as traffic:
