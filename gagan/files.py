@@ -11,6 +11,7 @@ from typing import Any
 
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor
 
 from gagan.errors import InputError
@@ -88,8 +89,7 @@ class Format:
             scratch.write_bytes(safetensors.torch.save(packed, {"gagan": self.dumps(header)}))
 
     def read_header(self, path: Path) -> dict[str, Any]:
-        # For torch, the path is opened a second time, and a trainer may have replaced the file by then.
-        with self._opened(path, "numpy") as (header, _):
+        with self._opened(path) as (header, _):
             return header
 
     def read_tensors(self, path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -97,16 +97,17 @@ class Format:
             raise InputError(
                 f"{path} is larger than {self.max_bytes >> 20} MiB, the limit for a {self.name}."
             )
-        with self._opened(path, "pt") as (header, file):
+        with self._opened(path) as (header, file):
             names = file.keys()
-            return header, {name: file.get_tensor(name).clone() for name in names}
+            return header, {name: torch.tensor(file.get_tensor(name)) for name in names}
 
     @contextmanager
-    def _opened(self, path: Path, framework: str) -> Iterator[tuple[dict[str, Any], Any]]:
+    def _opened(self, path: Path) -> Iterator[tuple[dict[str, Any], Any]]:
         try:
-            with safetensors.safe_open(path, framework) as file:
+            # For "pt", the path is opened a second time, and a trainer may have replaced the file by then.
+            with safetensors.safe_open(path, "numpy") as file:
                 yield self.loads((file.metadata() or {}).get("gagan", ""), str(path)), file
-        except safetensors.SafetensorError:
+        except (safetensors.SafetensorError, TypeError, AttributeError):  # numpy lacks some dtypes.
             raise InputError(f"{path} is damaged, or is not a GAGAN {self.name}.") from None
 
 
