@@ -7,10 +7,13 @@ import torch
 from torch import Tensor
 
 import gagan
+from benchmarks.sweeps import puppet
+from gagan.data.photos import to_image
 from gagan.evaluation.landmarks import Judge, landmark_error
 from gagan.evaluation.quality import Embedder
 from gagan.evaluation.region import Region
 from gagan.geometry.face68 import TRAITS
+from gagan.geometry.warp import Warp
 from gagan.model import Face, Model
 
 JUDGED_COUNT, EDITED_COUNT, SWEEP_END = 300, 100, 2.5
@@ -33,16 +36,25 @@ def report_smile(model: Model, faces: list[Face], judge: Judge) -> None:
 
 
 def report_identity(model: Model, faces: list[Face], embed: Embedder) -> None:
-    def embedded(name: str, amount: float) -> Tensor:
-        edited = [model.edit(face, **{name: amount}) for face in faces]
-        return embed(
-            torch.stack([Region().cut(model.render(face), model.landmarks(face)) for face in edited])
+    """Beside a puppet, whose person cannot change. What it loses, the embedding loses to the pose."""
+    warp = Warp(model.mesh, model.size)
+
+    def drawn_and_warped(face: Face, edited: Face) -> Tensor:
+        shapes = torch.stack([model.drawn_shape(edited), model.drawn_shape(face)])
+        warped = to_image(puppet(warp, model.picture(face).expand(2, -1, -1, -1), shapes)[0])
+        return torch.stack(
+            [Region().cut(image, model.landmarks(edited)) for image in (model.render(edited), warped)]
         )
+
+    def embedded(name: str, amount: float) -> Tensor:
+        pairs = [drawn_and_warped(face, model.edit(face, **{name: amount})) for face in faces]
+        return torch.stack([embed(pixels) for pixels in torch.stack(pairs, 1)])
 
     print(f"Of {len(faces)} faces at -{SWEEP_END}, those whose nearest at +{SWEEP_END} is the same person:")
     for name in TRAITS:
-        matches = torch.cdist(embedded(name, -SWEEP_END), embedded(name, SWEEP_END)).argmin(1)
-        print(f"  {name}: {int((matches == torch.arange(len(faces))).sum())}")
+        matches = torch.cdist(embedded(name, -SWEEP_END), embedded(name, SWEEP_END)).argmin(2)
+        drawn, warped = (matches == torch.arange(len(faces))).sum(1).tolist()
+        print(f"  {name}: {drawn} (a puppet: {warped})")
 
 
 def report_cross_talk(model: Model, faces: list[Face]) -> None:
@@ -64,7 +76,7 @@ def report_cross_talk(model: Model, faces: list[Face]) -> None:
 @click.option("--model", "name", default="faces")
 @click.option("--seed", default=0)
 def main(name: str, seed: int) -> None:
-    model, judge = gagan.load(name), Judge()
+    model, judge = gagan.load(name, "cpu"), Judge()
     faces = [model.sample(seed, index) for index in range(JUDGED_COUNT)]
     report_obedience(model, faces, judge)
     report_smile(model, faces[:EDITED_COUNT], judge)

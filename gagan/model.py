@@ -115,7 +115,8 @@ class Model(nn.Module):
             np.random.default_rng([seed, index]).standard_normal(length, np.float32)
         )
         # A generator that was trained on plain noise has a prior over shapes only.
-        vector[:learned] = self.prior(vector[None, :learned], self.architecture.guidance)[0].cpu()
+        drawn = self.prior(vector[None, :learned], self.architecture.guidance)
+        vector[:learned] = self.prior.settled(drawn)[0].cpu()
         return Face(self.shapes.decode(vector[:components]), vector[components:])
 
     def edit(self, face: Face, /, **amounts: float) -> Face:

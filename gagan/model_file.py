@@ -20,7 +20,7 @@ from gagan.networks.generator import Architecture
 from gagan.networks.prior import MAX_HIDDEN, Prior
 
 MAX_BYTES = 16 * 2**20
-MODEL_FORMAT = Format("model", version=3, max_bytes=MAX_BYTES)
+MODEL_FORMAT = Format("model", version=4, max_bytes=MAX_BYTES)
 HEADER_ROOM = 2**16
 RUN_MODEL = "model.safetensors"
 HALVED_ABOVE = 20_000  # Tensors with more values are weights, and stored as float16.
@@ -102,9 +102,14 @@ def assemble(header: Header, tensors: dict[str, Tensor]) -> Model:
             Mesh(**under("mesh", tensors)),
             Prior(tensors["prior.mean"], tensors["prior.factor"], len(tensors["prior.enter.weight"])),
         )
-    model.load_state_dict(tensors)
+    load_tensors(model, tensors)
     model.about = dict(header.about)
     return model
+
+
+def load_tensors(model: Model, tensors: dict[str, Tensor]) -> None:
+    """Before version 4, there was no switch."""
+    model.load_state_dict({"prior.switch": torch.zeros_like(model.prior.switch)} | tensors)
 
 
 def _check_tensors(tensors: dict[str, Tensor]) -> None:

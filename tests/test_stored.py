@@ -19,7 +19,8 @@ from gagan.training.plan import Budget
 from gagan.training.run import RUN_FORMAT, Run
 from gagan.training.state import STATE_FORMAT
 
-VERSIONS = VERSION_1, VERSION_2, VERSION_3 = [Path(__file__).parent / "stored" / name for name in "123"]
+VERSIONS = [Path(__file__).parent / "stored" / name for name in "1234"]
+VERSION_1, VERSION_2, VERSION_3, VERSION_4 = VERSIONS
 
 
 def test_a_model_and_its_edit_give_the_picture_that_they_gave():
@@ -30,9 +31,9 @@ def test_a_model_and_its_edit_give_the_picture_that_they_gave():
 
 
 @pytest.mark.parametrize(
-    "path", [VERSION_2 / "run", VERSION_2 / "heatmap-cgan.safetensors", VERSION_3 / "run"]
+    "path", [VERSION_2 / "run", VERSION_2 / "heatmap-cgan.safetensors", VERSION_3 / "run", VERSION_4 / "run"]
 )
-def test_a_deeper_model_a_baseline_and_a_guided_prior_give_the_pictures_that_they_gave(path):
+def test_models_of_each_kind_give_the_pictures_that_they_gave(path):
     model, expected = gagan.load(path, "cpu"), Image.open(path.with_suffix(".png"))
     assert np.abs(np.asarray(model.render(model.sample(1)), int) - expected).max() <= 1
 
@@ -43,7 +44,7 @@ def test_a_prepared_set_is_a_source(version, tmp_path):
     assert (len(photos), photos.coverage[:, 0].max(), photos.coverage[:, 1].min()) == (16, 0, 1)
 
 
-@pytest.mark.parametrize("version", VERSIONS, ids="123")
+@pytest.mark.parametrize("version", VERSIONS, ids="1234")
 def test_a_run_resumes(version, tmp_path):
     run = Run(shutil.copytree(version / "run", tmp_path / "run"))
     assert train(run, "cpu", Budget(steps=32)).step == 32
@@ -55,6 +56,12 @@ def test_a_polishing_run_of_version_2_keeps_its_recipe():
     assert (settings.panel, settings.guidance, settings.moment_weight) == ("imagenet", 1, 0)
 
 
+def test_a_polishing_run_of_version_3_keeps_its_recipe(tmp_path):
+    run = Run(shutil.copytree(VERSION_3 / "run", tmp_path / "run"))
+    assert not train(run, "cpu", Budget(steps=32)).average.prior.switch.any()
+    assert not {"patches", "shift"} & set(run.metrics()[-1])
+
+
 def test_an_edit_of_the_bundled_faces_opens(faces):
     """If new bundled weights fail this, they are of another lineage, and users' edits need a migration."""
     assert round(faces.controls(read_edit(faces, VERSION_1 / "face.json").face)["shape3"], 2) == 1.5
@@ -62,7 +69,7 @@ def test_an_edit_of_the_bundled_faces_opens(faces):
 
 def test_every_current_version_has_an_example():
     formats = (MODEL_FORMAT, RUN_FORMAT, STATE_FORMAT, SET_FORMAT)
-    assert [each.version for each in (*formats, EDIT_FORMAT)] == [3, 3, 3, 2, 1], "Add one to tests/stored."
+    assert [each.version for each in (*formats, EDIT_FORMAT)] == [4, 4, 4, 2, 1], "Add one to tests/stored."
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "run.json", "state.safetensors", "data/set.json"])

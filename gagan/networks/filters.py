@@ -16,6 +16,11 @@ def detail(pictures: Tensor) -> Tensor:
     return pictures - smooth(pictures)
 
 
+def luma(pictures: Tensor) -> Tensor:
+    red, green, blue = pictures.split(1, 1)
+    return 0.3 * red + 0.59 * green + 0.11 * blue
+
+
 def with_smooth_gradient(pictures: Tensor) -> Tensor:
     """The same pictures. A frozen network that sees them cannot ask for fine patterns that only it reads."""
     if not pictures.requires_grad:
@@ -26,6 +31,5 @@ def with_smooth_gradient(pictures: Tensor) -> Tensor:
 
 def with_coarse_colour(pictures: Tensor) -> Tensor:
     """Fine colour is mostly a photo's compression, but a frozen network's gradient is full of it."""
-    red, green, blue = pictures.split(1, 1)
-    light = 0.3 * red + 0.59 * green + 0.11 * blue
+    light = luma(pictures)
     return light + F.interpolate(smooth(F.avg_pool2d(pictures - light, 2)), scale_factor=2, mode="bilinear")

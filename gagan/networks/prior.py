@@ -15,16 +15,19 @@ VALUES_PER_WEIGHT = 1.5  # A small set gets a small flow, which cannot learn its
 BORROWED_VECTORS = 32
 NOISE_POWER = -0.22  # Guidance spreads the vectors out, and narrower noise offsets that.
 BLOCKS, TIME_FEATURES, SOLVER_STEPS = 2, 8, 8
+SWITCH_OFF, SWITCH_EDGE, SWITCH_ON = -1.0, 1.0, 2.5  # In standard deviations.
 
 
 class Prior(nn.Module):
     mean: Tensor  # (d,)
     factor: Tensor  # (d, d), the covariance's Cholesky factor
+    switch: Tensor  # (2, d): the gauge and the motion of something that is either there or not, or zeros
 
     def __init__(self, mean: Tensor, factor: Tensor, hidden: int):
         super().__init__()
         self.register_buffer("mean", mean)
         self.register_buffer("factor", factor.contiguous())
+        self.register_buffer("switch", mean.new_zeros(2, len(mean)))
         self.enter = nn.Linear(len(mean) + TIME_FEATURES, hidden)
         self.blocks = nn.ModuleList(_GatedBlock(hidden) for _ in range(BLOCKS))
         self.leave = nn.Linear(hidden, len(mean), bias=False)
@@ -75,6 +78,13 @@ class Prior(nn.Module):
             halfway = x + stride / 2 * self.velocity(x, time, guidance)
             x = x + stride * self.velocity(halfway, time + stride / 2, guidance)
         return self.mean + x @ self.factor.T
+
+    def settled(self, vectors: Tensor) -> Tensor:
+        """Vectors (B, d) with the switch pushed well on or well off."""
+        gauge, motion = self.switch
+        values = (vectors - self.mean) @ gauge
+        pushes = torch.where(values > SWITCH_EDGE, (SWITCH_ON - values).relu(), SWITCH_OFF - values.relu())
+        return vectors + pushes[:, None] * motion
 
 
 class _GatedBlock(nn.Module):

@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from gagan.networks.backbone import Backbone
 from gagan.networks.clip import Clip, clip_weights
-from gagan.networks.critic import Panel
 from gagan.networks.filters import with_coarse_colour, with_smooth_gradient
 from gagan.networks.pretrained import pretrained_weights
 from gagan.networks.vit import VisionTransformer, as_map
@@ -25,11 +24,13 @@ class Lineup(NamedTuple):
     taps: int
     moment_gains: tuple[int, ...] = (2, 1)  # Of whole pictures, patches and any close-ups.
     wide: bool = False  # Whether there are also heads on the unwarped picture and on the ResNet.
-    close: bool = False  # Whether CLIP sees close-ups, and fine colour and the first tap are left out.
+    close: bool = False  # Whether CLIP sees close-ups, and fine colour is left out.
+    hasty: bool = False  # Whether the first tap, and the gradient through attention, are left out.
 
 
 PANELS = {
-    "clip": Lineup(DINO, 4, (2, 3, 2), close=True),
+    "both": Lineup(DINO, 4, (2, 2, 2), close=True),
+    "clip": Lineup(DINO, 4, (2, 3, 2), close=True, hasty=True),
     "dino": Lineup(DINO, 4),
     "imagenet": Lineup(SUPERVISED, 3, wide=True),
 }
@@ -48,13 +49,15 @@ class Judges(nn.Module):
         self.backbone = backbone if lineup.wide else None
         weights = pretrained_weights(lineup.transformer)
         self.transformer = VisionTransformer(
-            weights, settings.feature_size, lineup.taps, exact=not lineup.close
+            weights, settings.feature_size, lineup.taps, exact=not lineup.hasty
         )
         self.clip = Clip(clip_weights(), CLOSE_UP_SIDE) if lineup.close else None
-        self.first_tap = int(lineup.close)
+        self.coarse_colour = settings.coarse_colour or lineup.close
+        self.first_tap = int(lineup.hasty)
         self.channels = list(Backbone.channels) if lineup.wide else []
         self.channels += [self.transformer.width] * (lineup.taps - self.first_tap)
         self.channels += [self.clip.width] * 2 if self.clip else []
+        self.vector = self.clip.width if self.clip else 0  # The length of any last map, which has one place.
 
     @staticmethod
     def download(settings: Settings) -> None:
@@ -67,9 +70,6 @@ class Judges(nn.Module):
         for network in filter(None, (self.transformer, self.clip)):
             network.blocks.bfloat16()
 
-    def panel(self, width: float) -> Panel:
-        return Panel(1 + bool(self.backbone), self.channels, width, self.clip.width if self.clip else 0)
-
     def moment_losses(self) -> list[MomentLoss]:
         width = self.transformer.width
         losses = [FrechetLoss(2, width, PICTURE_HORIZON), MomentLoss(2, width, PATCH_HORIZON)]
@@ -77,7 +77,7 @@ class Judges(nn.Module):
 
     def views(self, pictures: Tensor, shapes: Tensor, change: Augmentation) -> list[Tensor]:
         """What the networks are shown."""
-        pictures = with_smooth_gradient(with_coarse_colour(pictures) if self.clip else pictures)
+        pictures = with_smooth_gradient(with_coarse_colour(pictures) if self.coarse_colour else pictures)
         whole = change.moved(pictures, self.transformer.side)
         if not self.clip:
             return [whole]

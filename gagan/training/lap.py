@@ -1,5 +1,6 @@
 """Local appearance preservation, the paper's equation 3, for any generator."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -24,6 +25,12 @@ def perturb(shapes: Tensor, shape_model: ShapeModel, count: int, deviation: floa
     """(B, count, m, 2): shapes (B, m, 2) with Gaussian noise on their normalised parameters."""
     parameters = shape_model.encode(shapes)[:, None].expand(-1, count, -1)
     return shape_model.decode(parameters + deviation * torch.randn(parameters.shape, device=shapes.device))
+
+
+def shifted(shapes: Tensor, size: int) -> Tensor:
+    """Shapes (B, m, 2), each moved to one of the eight neighbouring pixels."""
+    angles = math.pi / 4 * torch.randint(8, (len(shapes), 1, 1), device=shapes.device)
+    return shapes + torch.cat([angles.cos(), angles.sin()], 2).round() / size
 
 
 def draw_variants(
@@ -56,3 +63,9 @@ def lap_loss(variants: Variants, object_mask: Tensor, mirror_share: float = 1.0)
         asymmetry = ((views - variants.flipped_back).abs() * object_mask).mean() / object_mask.mean()
         loss = loss + mirror_share * asymmetry
     return loss
+
+
+def shift_loss(views: Tensor, shifted_views: Tensor, object_mask: Tensor) -> Tensor:
+    """The RMS change on the object when its shape is `shifted`. All of it is aliasing, which flickers."""
+    squares = ((views - shifted_views).square() * object_mask).mean((1, 2, 3)) / object_mask.mean()
+    return (squares + 1e-8).sqrt().mean()

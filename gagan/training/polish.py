@@ -17,12 +17,14 @@ from gagan.training.examples import Batch, Examples
 from gagan.training.guided import SATURATION_WEIGHT, generator_optimisers, saturation_loss
 from gagan.training.guided_setup import Encoder
 from gagan.training.judges import PANELS, Evidence, Judges
-from gagan.training.lap import Variants, lap_loss, perturb
+from gagan.training.lap import Variants, lap_loss, perturb, shift_loss, shifted
 from gagan.training.method import Method, Terms, descend
+from gagan.training.patches import PatchLoss
 from gagan.training.settings import Settings
+from gagan.training.switch import find_switch
 
 ADAM_GAIN = 0.4
-CHECKED_SHARE = 4  # One picture in so many is also drawn in another shape, and one has its code read.
+CHECKED_SHARE = 4  # One picture in so many is also drawn in other shapes, and one has its code read.
 MASKING_NOISE = 0.025  # Drowns the noise of cameras, which the generator would imitate by hatching.
 
 
@@ -35,14 +37,15 @@ class PolishMethod(Method):
         self.backbone = Backbone.pretrained() if settings.pretrained else None
         self.judges = judges = self.backbone and Judges(settings, self.backbone, model.framing.extent)
         self.encoder = Encoder(model, self.backbone)
-        self.discriminator = (
-            judges.panel(settings.width) if judges else Panel(1 + self.wide, [], settings.width)
-        )
+        channels, vector = (judges.channels, judges.vector) if judges else ([], 0)
+        self.discriminator = Panel(1 + self.wide, channels, settings.width, vector)
         self.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         if judges and self.uses_bfloat16:
             judges.round_weights()
         self.moments = nn.ModuleList(judges.moment_losses() if judges and settings.moment_weight else [])
         self.moments.to(self.device)
+        precision = torch.bfloat16 if self.uses_bfloat16 else torch.float32
+        self.patches = PatchLoss(examples, model.mesh.landmarks, precision) if settings.patch_weight else None
         self.optimisers = [
             *generator_optimisers(model, settings.generator_rate, ADAM_GAIN),
             torch.optim.Adam(
@@ -59,22 +62,50 @@ class PolishMethod(Method):
     @classmethod
     def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> "PolishMethod":
         assert start, "A plan to polish always has a model."
+        start.prior.switch.copy_(find_switch(start) if settings.switch else torch.zeros(()))
         return cls(start, examples, settings)
 
     def terms(self, number: int) -> Terms:
         return Terms({"generator"} if number >= self.settings.warm_up_steps else ())
 
     def step(self, batch: Batch, terms: Terms) -> dict[str, Tensor]:
-        settings, count = self.settings, len(batch.shapes)
+        settings, shapes = self.settings, batch.shapes
         # Shapes are real and codes are drawn apart from them, so that any person can take any shape.
-        noise = torch.randn(count, len(self.model.prior.mean), device=self.device)
+        noise = torch.randn(len(shapes), len(self.model.prior.mean), device=self.device)
         codes = self.model.prior(noise, settings.guidance)[:, self.model.shape_model.components :]
-        some = max(1, count // CHECKED_SHARE)
-        others = perturb(batch.shapes[:some], self.model.shape_model, 1, settings.lap_deviation)[:, 0]
-        drawn = self.generate(torch.cat([codes, codes[:some]]), torch.cat([batch.shapes, others]))
-        pictures, redrawn = drawn.tensor_split([count])
+        some = max(1, len(shapes) // CHECKED_SHARE)
+        others = [perturb(shapes[:some], self.model.shape_model, 1, settings.lap_deviation)[:, 0]]
+        others += [shifted(shapes[:some], settings.size)] if settings.shift_weight else []
+        drawn = self.generate(torch.cat([codes, *[codes[:some]] * len(others)]), torch.cat([shapes, *others]))
+        pictures, *redrawn = drawn.split([len(shapes), *map(len, others)])
 
-        change = Augmentation(count, settings.augment, self.device)
+        losses = self._compete(pictures, batch, terms)
+        if "generator" not in terms:
+            return losses
+        losses |= self._steadiness([pictures[:some], *redrawn], [shapes[:some], *others])
+        with self.mixed_precision():
+            losses["code"] = F.mse_loss(self.encoder(pictures[-some:], shapes[-some:]), codes[-some:])
+        if self.patches:
+            losses["patches"] = self.patches(pictures, shapes)
+        losses["grain"] = detail(detail(pictures)).abs().mean()
+        losses["saturation"] = saturation_loss(self.model, codes, shapes)
+        weights = {
+            "adversarial": settings.adversarial_weight,
+            "moments": settings.moment_weight,
+            "code": settings.code_weight,
+            "lap": settings.lap_weight,
+            "shift": settings.shift_weight,
+            "patches": settings.patch_weight,
+            "grain": settings.grain_weight,
+            "saturation": SATURATION_WEIGHT,
+        }
+        weighted = [weight * losses[name] for name, weight in weights.items() if name in losses]
+        descend(torch.stack(weighted).sum(), *self.optimisers[:2])
+        return losses
+
+    def _compete(self, pictures: Tensor, batch: Batch, terms: Terms) -> dict[str, Tensor]:
+        """Train the discriminator, and return its loss and those that it and the judges give the fakes."""
+        change = Augmentation(len(pictures), self.settings.augment, self.device)
         real, real_vectors = self._evidence(batch.pictures, batch, change)
         fake, fake_vectors = self._evidence(pictures, batch, change)
         both = [torch.cat([first, second.detach()]) for first, second in zip(real, fake, strict=True)]
@@ -85,30 +116,15 @@ class PolishMethod(Method):
         descend(losses["discriminator"], self.optimisers[2])
         if self.moments:
             losses["moments"] = self._moment_loss(real_vectors, fake_vectors)
-        if "generator" not in terms:
-            return losses
-
-        losses["adversarial"] = -torch.stack([logits.mean() for logits in self._judge(fake, real)]).mean()
-        with self.mixed_precision():
-            losses["code"] = F.mse_loss(self.encoder(pictures[-some:], batch.shapes[-some:]), codes[-some:])
-        views = (
-            self.warp.to_canonical(pictures[:some], batch.shapes[:some]),
-            self.warp.to_canonical(redrawn, others),
-        )
-        losses["lap"] = lap_loss(Variants(torch.stack(views, 1)), self.warp.object_mask)
-        losses["grain"] = detail(detail(pictures)).abs().mean()
-        losses["saturation"] = saturation_loss(self.model, codes, batch.shapes)
-        weights = {
-            "adversarial": settings.adversarial_weight,
-            "moments": settings.moment_weight,
-            "code": settings.code_weight,
-            "lap": settings.lap_weight,
-            "grain": settings.grain_weight,
-            "saturation": SATURATION_WEIGHT,
-        }
-        weighted = [weight * losses[name] for name, weight in weights.items() if name in losses]
-        descend(torch.stack(weighted).sum(), *self.optimisers[:2])
+        if "generator" in terms:
+            losses["adversarial"] = -torch.stack([each.mean() for each in self._judge(fake, real)]).mean()
         return losses
+
+    def _steadiness(self, pictures: list[Tensor], shapes: list[Tensor]) -> dict[str, Tensor]:
+        """Of the same codes in their shapes, in perturbed ones, and in any shifted ones."""
+        views, mask = list(map(self.warp.to_canonical, pictures, shapes)), self.warp.object_mask
+        losses = {"lap": lap_loss(Variants(torch.stack(views[:2], 1)), mask)}
+        return losses | ({"shift": shift_loss(views[0], views[2], mask)} if views[2:] else {})
 
     def _evidence(self, pictures: Tensor, batch: Batch, change: Augmentation) -> Evidence:
         """The canonical view shows misplaced landmarks. The frozen networks know undistorted faces best."""

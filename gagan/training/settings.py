@@ -47,6 +47,11 @@ class Settings:
     guidance: float = 1.0
     moment_weight: float = 0.0
     panel: str = "imagenet"
+    # Those of formats 2 and 3 lack these.
+    coarse_colour: bool = False
+    patch_weight: float = 0.0
+    shift_weight: float = 0.0
+    switch: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -78,7 +83,7 @@ class Settings:
 BASELINES = ("shape-cgan", "p-cgan", "heatmap-cgan", "dcgan", "wgan")
 CHOICES: dict[str, tuple[str | int, ...]] = {
     "method": ("guided", "polish", "paper", *BASELINES),
-    "panel": ("clip", "dino", "imagenet"),
+    "panel": ("both", "clip", "dino", "imagenet"),
     "size": SIZES,
     "feature_size": (64, 96, 128, 160, 192, 224),
 }
@@ -130,6 +135,10 @@ PRESETS = {
         guidance=1.6,
         moment_weight=0.3,
         panel="dino",
+        coarse_colour=True,
+        patch_weight=6,
+        shift_weight=15,
+        switch=True,
     ),
     "paper": PAPER,
     # At GAGAN's rate, the generator outruns these discriminators and goes on drawing noise.

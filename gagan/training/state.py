@@ -25,7 +25,7 @@ from gagan.training.plan import Plan
 from gagan.training.polish import PolishMethod
 from gagan.training.starting import grown
 
-STATE_FORMAT = Format("training state", version=3)
+STATE_FORMAT = Format("training state", version=4)
 METHODS: dict[str, type[Method]] = {
     "guided": GuidedMethod,
     "polish": PolishMethod,
@@ -91,7 +91,7 @@ class State:
             for number, optimiser in enumerate(method.optimisers):
                 _restore_optimiser(optimiser, under(f"optimiser.{number}", tensors))
             average = copy.deepcopy(model)
-            average.load_state_dict(under("average", tensors))
+            model_file.load_tensors(average, under("average", tensors))
         return cls(method, average, header.step, header.seconds)
 
     def save(self, path: Path) -> None:

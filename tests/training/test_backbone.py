@@ -119,7 +119,7 @@ def test_attention_in_bfloat16_is_the_same_but_for_rounding():
     assert 0 < (rounded - block(tokens)).abs().max() < 0.05
 
 
-@pytest.mark.parametrize(("panel", "heads"), [("clip", 7), ("dino", 5), ("imagenet", 8)])
+@pytest.mark.parametrize(("panel", "heads"), [("both", 8), ("clip", 7), ("dino", 5), ("imagenet", 8)])
 def test_features_guide_and_polish_and_the_model_renders_without_them(
     panel, heads, random_downloads, tmp_path, monkeypatch
 ):
@@ -132,7 +132,7 @@ def test_features_guide_and_polish_and_the_model_renders_without_them(
     train(polished, "cpu")
     monkeypatch.setattr(pretrained, "hf_hub_download", None)
     model = gagan.load(polished.folder)
-    assert {"adversarial", "code", "lap", "moments"} < set(polished.metrics()[-1])
+    assert {"adversarial", "code", "lap", "moments", "patches", "shift"} < set(polished.metrics()[-1])
     stored = [name.split(".") for name in load_file(polished.state_file) if name.startswith("method.")]
     assert len({(name[2], name[3]) for name in stored if name[1] == "discriminator"}) == heads
     assert {name[1] for name in stored} == {"model", "warp", "encoder", "discriminator", "moments"}

@@ -3,7 +3,7 @@ import torch
 
 from gagan import Mesh, ShapeModel, Warp
 from gagan.geometry.warp import pixel_centres
-from gagan.training.lap import draw_variants, lap_loss, perturb
+from gagan.training.lap import draw_variants, lap_loss, perturb, shift_loss, shifted
 from tests.toy import MEAN, MIRROR_ORDER, NOSE, toy_shapes
 
 WARP = Warp(Mesh.build(torch.tensor(MEAN).float(), whole_frame=False), 96)
@@ -34,3 +34,16 @@ def test_an_asymmetric_texture_costs_its_asymmetry_unless_mirroring_is_off():
 
 def test_a_texture_that_changes_with_the_shape_costs():
     assert lap_of(lambda shapes: Y + 30 * shapes[:, NOSE, 1, None, None, None]) > 0.03
+
+
+def test_a_shift_costs_only_what_sticks_to_the_pixels():
+    shapes = toy_shapes(1).expand(64, -1, -1)
+    both, whole = (shapes, shifted(shapes, 96)), Warp(Mesh.build(WARP.mesh.landmarks), 96)
+    assert len(((both[1] - shapes)[:, 0] * 96).round().unique(dim=0)) == 8
+
+    def cost(grid):
+        drawn = [whole.from_canonical((20 * X * Y).sin().expand(64, 3, -1, -1), each) for each in both]
+        views = [WARP.to_canonical(picture + grid, each) for picture, each in zip(drawn, both, strict=True)]
+        return shift_loss(*views, WARP.object_mask)
+
+    assert cost(0) < 0.002 < 0.05 < cost(torch.arange(96) % 2 / 4)

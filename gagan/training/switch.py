@@ -1,0 +1,66 @@
+"""Finding the direction of the code that turns something on the object on or off. On faces, it is glasses.
+
+A generator is continuous, so codes between the two states give half a thing. No labels are needed: such a
+direction splits the codes in two, and changes fine lines on the object and little else.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gagan.geometry.warp import Warp
+from gagan.model import Model
+from gagan.networks.filters import detail
+from gagan.networks.prior import SWITCH_EDGE, SWITCH_ON
+
+CODES, CANDIDATES, PICTURES = 8192, 12, 8
+STARTS, ITERATIONS, SHARPNESS = 48, 40, 4
+LEAST_SPLIT = 0.62  # The share of the variance that lies between the two states. A Gaussian gives 0.44.
+LEAST_SHARE = 1 / 3  # Of the change in fine detail that lies on the object.
+
+
+@torch.no_grad()
+def find_switch(model: Model) -> Tensor:
+    """A value for `Prior.switch`, which is zero if the model has no such direction."""
+    prior, shape = model.prior, model.shape_model.components
+    codes = prior(torch.randn(CODES, len(prior.mean)), model.architecture.guidance)[:, shape:]
+    factor = torch.linalg.cholesky(codes.T.cov().reshape(codes.shape[1], -1))
+    whitening = torch.linalg.inv(factor)
+    directions = splitting_directions((codes - codes.mean(0)) @ whitening.T)
+
+    best, switch = LEAST_SHARE, torch.zeros_like(prior.switch)
+    for gauge, motion in zip(directions @ whitening, directions @ factor.T, strict=True):
+        if (share := _share_on_object(model, codes[:PICTURES], SWITCH_ON * motion)) > best:
+            best, switch[:, shape:] = share, torch.stack([gauge, motion])
+    return switch
+
+
+def splitting_directions(white: Tensor) -> Tensor:
+    """Orthonormal directions (k, d) along which some of the whitened vectors (N, d) stand apart.
+
+    Each is a fixed point of FastICA (Hyvärinen, 1999), with a step as its contrast.
+    """
+    found = white[:0]
+    for _ in range(min(CANDIDATES, white.shape[1])):
+        tried = white[torch.randint(len(white), (STARTS,))]
+        for _ in range(ITERATIONS):
+            tried = F.normalize(tried - tried @ found.T @ found)
+            on = (SHARPNESS * (tried @ white.T - SWITCH_EDGE)).sigmoid()
+            tried = on @ white / len(white) - SHARPNESS / 2 * (on * (1 - on)).mean(1, keepdim=True) * tried
+        tried = F.normalize(tried - tried @ found.T @ found)
+        split, index = _splits(tried @ white.T).max(0)
+        if split < LEAST_SPLIT:
+            break
+        found = torch.cat([found, tried[index][None]])
+    return found
+
+
+def _splits(values: Tensor) -> Tensor:
+    on = (values > SWITCH_EDGE).float()
+    return (values * on).mean(1).square() / on.var(1).clamp(1e-6)
+
+
+def _share_on_object(model: Model, codes: Tensor, motion: Tensor) -> float:
+    shapes = model.mesh.landmarks.expand(len(codes), -1, -1)
+    change = detail(model(codes + motion, shapes) - model(codes, shapes)).square()
+    return float((change * Warp(model.mesh, model.size).object_mask).sum() / change.sum().clamp(1e-12))
