@@ -15,7 +15,7 @@ VALUES_PER_WEIGHT = 1.5  # A small set gets a small flow, which cannot learn its
 BORROWED_VECTORS = 32
 NOISE_POWER = -0.22  # Guidance spreads the vectors out, and narrower noise offsets that.
 BLOCKS, TIME_FEATURES, SOLVER_STEPS = 2, 8, 8
-SWITCH_OFF, SWITCH_EDGE, SWITCH_ON = -1.0, 1.0, 2.5  # In standard deviations.
+SWITCH_OFF, SWITCH_EDGE, SWITCH_ON = -1.0, 0.5, 2.5  # In standard deviations.
 
 
 class Prior(nn.Module):

@@ -11,10 +11,12 @@ from torch import Tensor
 from gagan.geometry.warp import Warp
 from gagan.model import Model
 from gagan.networks.filters import detail
-from gagan.networks.prior import SWITCH_EDGE, SWITCH_ON
+from gagan.networks.prior import SWITCH_ON
+from gagan.networks.warped import WarpedGenerator
 
 CODES, CANDIDATES, PICTURES = 8192, 12, 8
 STARTS, ITERATIONS, SHARPNESS = 48, 40, 4
+APART = 1.0  # In standard deviations.
 LEAST_SPLIT = 0.62  # The share of the variance that lies between the two states. A Gaussian gives 0.44.
 LEAST_SHARE = 1 / 3  # Of the change in fine detail that lies on the object.
 
@@ -32,6 +34,9 @@ def find_switch(model: Model) -> Tensor:
     for gauge, motion in zip(directions @ whitening, directions @ factor.T, strict=True):
         if (share := _share_on_object(model, codes[:PICTURES], SWITCH_ON * motion)) > best:
             best, switch[:, shape:] = share, torch.stack([gauge, motion])
+    # A code has the shape's effect taken out. Without it, a baby reads as having more glasses than it has.
+    assert isinstance(model.generator, WarpedGenerator)
+    switch[0, : model.shape_model.deformations] = model.generator.linear.shape_effect[:-1] @ switch[0, shape:]
     return switch
 
 
@@ -45,7 +50,7 @@ def splitting_directions(white: Tensor) -> Tensor:
         tried = white[torch.randint(len(white), (STARTS,))]
         for _ in range(ITERATIONS):
             tried = F.normalize(tried - tried @ found.T @ found)
-            on = (SHARPNESS * (tried @ white.T - SWITCH_EDGE)).sigmoid()
+            on = (SHARPNESS * (tried @ white.T - APART)).sigmoid()
             tried = on @ white / len(white) - SHARPNESS / 2 * (on * (1 - on)).mean(1, keepdim=True) * tried
         tried = F.normalize(tried - tried @ found.T @ found)
         split, index = _splits(tried @ white.T).max(0)
@@ -56,7 +61,7 @@ def splitting_directions(white: Tensor) -> Tensor:
 
 
 def _splits(values: Tensor) -> Tensor:
-    on = (values > SWITCH_EDGE).float()
+    on = (values > APART).float()
     return (values * on).mean(1).square() / on.var(1).clamp(1e-6)
 
 

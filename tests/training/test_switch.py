@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from gagan import Warp, model_file
-from gagan.networks.prior import SWITCH_OFF, SWITCH_ON, Prior
+from gagan.networks.prior import SWITCH_EDGE, SWITCH_OFF, SWITCH_ON, Prior
 from gagan.training.starting import grown
 from gagan.training.switch import find_switch, splitting_directions
 from tests.toy import toy_settings
@@ -25,7 +25,7 @@ def test_settling_leaves_nothing_half_on_and_moves_nothing_else():
     prior.switch[:, 2] = 1
     settled = prior.settled(vectors)
     on, off = settled[:, 2] - 1 > SWITCH_ON - 1e-4, settled[:, 2] - 1 < SWITCH_OFF + 1e-4
-    assert torch.equal(on, vectors[:, 2] > 2) and torch.equal(off, ~on)
+    assert torch.equal(on, vectors[:, 2] - 1 > SWITCH_EDGE) and torch.equal(off, ~on)
     assert torch.equal(settled[:, :2], vectors[:, :2])
 
 
