@@ -14,9 +14,10 @@ from gagan.networks.filters import detail
 from gagan.networks.prior import SWITCH_ON
 from gagan.networks.warped import WarpedGenerator
 
-CODES, CANDIDATES, PICTURES = 8192, 12, 8
-STARTS, ITERATIONS, SHARPNESS = 48, 40, 4
+CODES, CANDIDATES, PICTURES = 8192, 24, 8
+STARTS, ITERATIONS, SHARPNESS = 256, 40, 4
 APART = 1.0  # In standard deviations.
+ALIKE = 0.97  # The cosine of two directions that count as one.
 LEAST_SPLIT = 0.62  # The share of the variance that lies between the two states. A Gaussian gives 0.44.
 LEAST_SHARE = 1 / 3  # Of the change in fine detail that lies on the object.
 
@@ -41,23 +42,20 @@ def find_switch(model: Model) -> Tensor:
 
 
 def splitting_directions(white: Tensor) -> Tensor:
-    """Orthonormal directions (k, d) along which some of the whitened vectors (N, d) stand apart.
+    """Unit directions (k, d) along which some of the whitened vectors (N, d) stand apart.
 
-    Each is a fixed point of FastICA (Hyvärinen, 1999), with a step as its contrast.
+    Each is a fixed point of FastICA, with a step as its contrast. They are not made orthogonal: a mixture
+    such as "glasses or a hat" would then hide its parts.
     """
-    found = white[:0]
-    for _ in range(min(CANDIDATES, white.shape[1])):
-        tried = white[torch.randint(len(white), (STARTS,))]
-        for _ in range(ITERATIONS):
-            tried = F.normalize(tried - tried @ found.T @ found)
-            on = (SHARPNESS * (tried @ white.T - APART)).sigmoid()
-            tried = on @ white / len(white) - SHARPNESS / 2 * (on * (1 - on)).mean(1, keepdim=True) * tried
-        tried = F.normalize(tried - tried @ found.T @ found)
-        split, index = _splits(tried @ white.T).max(0)
-        if split < LEAST_SPLIT:
-            break
-        found = torch.cat([found, tried[index][None]])
-    return found
+    tried = F.normalize(white[:STARTS])
+    for _ in range(ITERATIONS):
+        on = (SHARPNESS * (tried @ white.T - APART)).sigmoid()
+        slopes = SHARPNESS * (on * (1 - on)).mean(1, keepdim=True)
+        tried = F.normalize(on @ white / len(white) - slopes / 2 * tried)
+    splits, order = _splits(tried @ white.T).sort(descending=True)
+    found = tried[order[splits > LEAST_SPLIT]]
+    repeats = (found @ found.T > ALIKE).tril(-1).any(1)
+    return found[~repeats][:CANDIDATES]
 
 
 def _splits(values: Tensor) -> Tensor:

@@ -50,3 +50,10 @@ def test_a_saved_model_keeps_its_switch(kites, tmp_path):
     assert torch.allclose(settled.shape, plain.shape, atol=1e-4)
     assert torch.allclose(settled.appearance, model.sample(1).appearance, atol=1e-3)
     assert abs(settled.appearance[-1] - plain.appearance[-1]) > 0.1
+
+
+@pytest.mark.parametrize("seed", [2, 3])
+def test_the_faces_glasses_are_found_again_and_not_mixed_with_hats(faces, seed):
+    torch.manual_seed(seed)
+    (_, motion), (_, bundled) = find_switch(faces), faces.prior.switch
+    assert torch.cosine_similarity(motion, bundled, 0) > 0.9
