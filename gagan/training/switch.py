@@ -30,10 +30,12 @@ def find_switch(model: Model) -> Tensor:
     factor = torch.linalg.cholesky(codes.T.cov().reshape(codes.shape[1], -1))
     whitening = torch.linalg.inv(factor)
     directions = splitting_directions((codes - codes.mean(0)) @ whitening.T)
+    gauges, motions = directions @ whitening, directions @ factor.T
+    shares = _shares_on_object(model, codes[:PICTURES], SWITCH_ON * motions)
 
     best, switch = LEAST_SHARE, torch.zeros_like(prior.switch)
-    for gauge, motion in zip(directions @ whitening, directions @ factor.T, strict=True):
-        if (share := _share_on_object(model, codes[:PICTURES], SWITCH_ON * motion)) > best:
+    for share, gauge, motion in zip(shares, gauges, motions, strict=True):
+        if share > best:
             best, switch[:, shape:] = share, torch.stack([gauge, motion])
     # A code has the shape's effect taken out. Without it, a baby reads as having more glasses than it has.
     assert isinstance(model.generator, WarpedGenerator)
@@ -63,7 +65,8 @@ def _splits(values: Tensor) -> Tensor:
     return (values * on).mean(1).square() / on.var(1).clamp(1e-6)
 
 
-def _share_on_object(model: Model, codes: Tensor, motion: Tensor) -> float:
+def _shares_on_object(model: Model, codes: Tensor, motions: Tensor) -> list[float]:
     shapes = model.mesh.landmarks.expand(len(codes), -1, -1)
-    change = detail(model(codes + motion, shapes) - model(codes, shapes)).square()
-    return float((change * Warp(model.mesh, model.size).object_mask).sum() / change.sum().clamp(1e-12))
+    before, mask = model(codes, shapes), Warp(model.mesh, model.size).object_mask
+    changes = (detail(model(codes + motion, shapes) - before).square() for motion in motions)
+    return [float((change * mask).sum() / change.sum().clamp(1e-12)) for change in changes]
