@@ -36,25 +36,34 @@ def report_smile(model: Model, faces: list[Face], judge: Judge) -> None:
 
 
 def report_identity(model: Model, faces: list[Face], embed: Embedder) -> None:
-    """Beside a puppet, whose person cannot change. What it loses, the embedding loses to the pose."""
-    warp = Warp(model.mesh, model.size)
+    """Beside a puppet, whose person cannot change. What it loses, the embedding loses to the pose.
 
-    def drawn_and_warped(face: Face, edited: Face) -> Tensor:
-        shapes = torch.stack([model.drawn_shape(edited), model.drawn_shape(face)])
-        warped = to_image(puppet(warp, model.picture(face).expand(2, -1, -1, -1), shapes)[0])
-        return torch.stack(
-            [Region().cut(image, model.landmarks(edited)) for image in (model.render(edited), warped)]
+    Warping each picture back to its unedited shape takes most of the pose out of the comparison.
+    """
+    warp, unedited = Warp(model.mesh, model.size), [model.picture(face) for face in faces]
+
+    def versions(face: Face, picture: Tensor, edited: Face) -> Tensor:
+        shapes, drawn = (
+            torch.stack([model.drawn_shape(edited), model.drawn_shape(face)]),
+            model.picture(edited),
         )
+        warped = puppet(warp, picture.expand(2, -1, -1, -1), shapes)[0]
+        back = [puppet(warp, each.expand(2, -1, -1, -1), shapes.flip(0))[0] for each in (drawn, warped)]
+        pairs = zip((drawn, warped, *back), (edited, edited, face, face), strict=True)
+        return torch.stack([Region().cut(to_image(each), model.landmarks(shown)) for each, shown in pairs])
 
     def embedded(name: str, amount: float) -> Tensor:
-        pairs = [drawn_and_warped(face, model.edit(face, **{name: amount})) for face in faces]
-        return torch.stack([embed(pixels) for pixels in torch.stack(pairs, 1)])
+        rows = [
+            versions(face, picture, model.edit(face, **{name: amount}))
+            for face, picture in zip(faces, unedited, strict=True)
+        ]
+        return torch.stack([embed(pixels) for pixels in torch.stack(rows, 1)])
 
     print(f"Of {len(faces)} faces at -{SWEEP_END}, those whose nearest at +{SWEEP_END} is the same person:")
     for name in TRAITS:
         matches = torch.cdist(embedded(name, -SWEEP_END), embedded(name, SWEEP_END)).argmin(2)
-        drawn, warped = (matches == torch.arange(len(faces))).sum(1).tolist()
-        print(f"  {name}: {drawn} (a puppet: {warped})")
+        counts = (matches == torch.arange(len(faces))).sum(1).tolist()
+        print("  {}: {} (a puppet: {}); warped back, {} ({})".format(name, *counts))
 
 
 def report_cross_talk(model: Model, faces: list[Face]) -> None:
