@@ -40,7 +40,7 @@ def main() -> None:
 
     for name, stage in STAGES.items():
         part = model.generator.get_submodule(name)
-        method = "inverse_grid" if name == "warp" else "forward"
+        method = "locate" if name == "warp" else "forward"
         for module in part if isinstance(part, torch.nn.ModuleList) else [part]:
             setattr(module, method, timed(stage, getattr(module, method)))
 

@@ -59,7 +59,9 @@ def cycles(method: Method, stepper: Stepper) -> Callable[[], None]:
 
 def geometry_share(cycle: Callable[[], None]) -> float:
     """On the CPU: finding where pixels go, and resampling, in both directions."""
-    marked = {name: record_function(name)(getattr(Warp, name)) for name in ("grid", "inverse_grid")}
+    marked = {
+        name: record_function(name)(getattr(Warp, name)) for name in ("grid", "locate", "canonical_places")
+    }
     with patch.multiple(Warp, **marked), torch.profiler.profile() as profile, record_function("all"):
         cycle()
     times = {event.key: event.cpu_time_total for event in profile.key_averages()}

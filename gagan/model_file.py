@@ -13,6 +13,7 @@ from gagan.errors import InputError
 from gagan.files import Format, under
 from gagan.geometry.framing import Framing
 from gagan.geometry.mesh import FRAME_POINTS, RING_DIRECTIONS, Mesh
+from gagan.geometry.mouth import UPPER_LIP
 from gagan.geometry.shape_model import ShapeModel
 from gagan.hardware import choose_device
 from gagan.model import MAX_LINEAGE, Model
@@ -20,7 +21,7 @@ from gagan.networks.generator import Architecture
 from gagan.networks.prior import MAX_HIDDEN, Prior
 
 MAX_BYTES = 16 * 2**20
-MODEL_FORMAT = Format("model", version=4, max_bytes=MAX_BYTES)
+MODEL_FORMAT = Format("model", version=5, max_bytes=MAX_BYTES)
 HEADER_ROOM = 2**16
 RUN_MODEL = "model.safetensors"
 HALVED_ABOVE = 20_000  # Tensors with more values are weights, and stored as float16.
@@ -93,6 +94,7 @@ def describe(model: Model) -> Header:
 def assemble(header: Header, tensors: dict[str, Tensor]) -> Model:
     """The inverse of `describe` and `state_dict`."""
     tensors = {name: value.float() if value.is_floating_point() else value for name, value in tensors.items()}
+    tensors.setdefault("mesh.teeth", torch.zeros(0, 3, len(tensors["mesh.landmarks"])))
     _check_tensors(tensors)
     with torch.random.fork_rng(devices=[]):  # Opening a model must not move the caller's random state.
         model = Model(
@@ -108,8 +110,9 @@ def assemble(header: Header, tensors: dict[str, Tensor]) -> Model:
 
 
 def load_tensors(model: Model, tensors: dict[str, Tensor]) -> None:
-    """Before version 4, there was no switch."""
-    model.load_state_dict({"prior.switch": torch.zeros_like(model.prior.switch)} | tensors)
+    """Before version 4, there was no switch, and before version 5 no teeth."""
+    defaults = {name: value[:0] for name, value in model.state_dict().items() if name.endswith("mesh.teeth")}
+    model.load_state_dict(defaults | {"prior.switch": torch.zeros_like(model.prior.switch)} | tensors)
 
 
 def _check_tensors(tensors: dict[str, Tensor]) -> None:
@@ -117,12 +120,14 @@ def _check_tensors(tensors: dict[str, Tensor]) -> None:
     points, components = len(tensors["shape_model.mean"]), len(tensors["shape_model.deviations"])
     ring, anchors = len(tensors["mesh.ring"]), len(tensors["mesh.anchors"])
     learned, triangles = len(tensors["prior.mean"]), len(tensors["mesh.triangles"])
+    teeth = len(tensors["mesh.teeth"])
     shapes = {
         "shape_model.mean": (points, 2),
         "shape_model.basis": (2 * points, components),
         "shape_model.deviations": (components,),
         "shape_model.distance_quantiles": (101,),
         "mesh.landmarks": (points, 2),
+        "mesh.teeth": (teeth, 3, points),
         "mesh.ring": (ring, points),
         "mesh.anchors": (anchors, 2),
         "mesh.triangles": (triangles, 3),
@@ -134,8 +139,9 @@ def _check_tensors(tensors: dict[str, Tensor]) -> None:
         and all(tensors[name].is_floating_point() == (name != "mesh.triangles") for name in shapes)
         and components <= 2 * points <= 2 * MAX_LANDMARKS
         and ring <= RING_DIRECTIONS
+        and teeth <= len(UPPER_LIP)
         and anchors <= len(FRAME_POINTS)
-        and triangles <= 2 * (points + ring + anchors)
+        and triangles <= 2 * (points + teeth + ring + anchors)
         and len(tensors["prior.enter.weight"]) <= MAX_HIDDEN
     ):
         raise ValueError("a tensor has an impossible shape or type")

@@ -19,8 +19,8 @@ from gagan.training.plan import Budget
 from gagan.training.run import RUN_FORMAT, Run
 from gagan.training.state import STATE_FORMAT
 
-VERSIONS = [Path(__file__).parent / "stored" / name for name in "1234"]
-VERSION_1, VERSION_2, VERSION_3, VERSION_4 = VERSIONS
+VERSIONS = [Path(__file__).parent / "stored" / name for name in "12345"]
+VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5 = VERSIONS
 
 
 def test_a_model_and_its_edit_give_the_picture_that_they_gave():
@@ -31,11 +31,17 @@ def test_a_model_and_its_edit_give_the_picture_that_they_gave():
 
 
 @pytest.mark.parametrize(
-    "path", [VERSION_2 / "run", VERSION_2 / "heatmap-cgan.safetensors", VERSION_3 / "run", VERSION_4 / "run"]
+    "path", [VERSION_2 / "heatmap-cgan.safetensors", *(version / "run" for version in VERSIONS[1:])]
 )
 def test_models_of_each_kind_give_the_pictures_that_they_gave(path):
     model, expected = gagan.load(path, "cpu"), Image.open(path.with_suffix(".png"))
     assert np.abs(np.asarray(model.render(model.sample(1)), int) - expected).max() <= 1
+
+
+def test_the_picture_of_version_5_shows_the_shadow_in_a_mouth():
+    model = gagan.load(VERSION_5 / "run", "cpu")
+    model.generator.shadow_depth.zero_()
+    assert (np.asarray(model.render(model.sample(1)), int) - Image.open(VERSION_5 / "run.png")).max() > 10
 
 
 @pytest.mark.parametrize("version", [VERSION_1, VERSION_2], ids="12")
@@ -44,7 +50,7 @@ def test_a_prepared_set_is_a_source(version, tmp_path):
     assert (len(photos), photos.coverage[:, 0].max(), photos.coverage[:, 1].min()) == (16, 0, 1)
 
 
-@pytest.mark.parametrize("version", VERSIONS, ids="1234")
+@pytest.mark.parametrize("version", VERSIONS, ids="12345")
 def test_a_run_resumes(version, tmp_path):
     run = Run(shutil.copytree(version / "run", tmp_path / "run"))
     assert train(run, "cpu", Budget(steps=32)).step == 32
@@ -69,7 +75,7 @@ def test_an_edit_of_the_bundled_faces_opens(faces):
 
 def test_every_current_version_has_an_example():
     formats = (MODEL_FORMAT, RUN_FORMAT, STATE_FORMAT, SET_FORMAT)
-    assert [each.version for each in (*formats, EDIT_FORMAT)] == [4, 4, 4, 2, 1], "Add one to tests/stored."
+    assert [each.version for each in (*formats, EDIT_FORMAT)] == [5, 5, 5, 2, 1], "Add one to tests/stored."
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "run.json", "state.safetensors", "data/set.json"])

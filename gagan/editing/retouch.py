@@ -88,10 +88,11 @@ def _influence(inside: Tensor, shift: float) -> Tensor:
 
 
 def _revealed(mesh: Mesh, old: Tensor, new: Tensor) -> Tensor:
-    """(t,): 1 for a cheek that was a sliver in the photo. Stretched, it would show a second nose."""
+    """(t,): 1 for a cheek or a throat that was a sliver in the photo. Stretched, it would be streaks."""
     usual = mesh.areas(_in_window(mesh.landmarks))
     growth = mesh.areas(new).clamp(0) / (mesh.areas(old).clamp(0) + 0.05 * usual)
-    return (mesh.inner & (usual > usual[mesh.inner].median())) * ((growth - 2) / 1.5).clamp(0, 1)
+    is_broad = mesh.inner & (usual > usual[mesh.inner].median())
+    return (is_broad | mesh.inside_mouth) * ((growth - 2) / 1.5).clamp(0, 1)
 
 
 def _opened(old: Tensor, new: Tensor, grid: int) -> Tensor:

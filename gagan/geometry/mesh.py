@@ -13,19 +13,26 @@ RING_DIRECTIONS = 20
 RING_LOCALITY = 4  # The power of distance by which an outline landmark's pull on the ring falls.
 RING_PLACE = 0.4  # Of the way from the outline to the frame.
 RING_ROOM = 0.14  # A ring point needs this much space between the outline and the frame.
+TEETH_SHARE = 0.9  # The most of a mouth's opening that its upper teeth fill.
 
 
 class Mesh(nn.Module):
-    """Vertices are the landmarks, a ring that moves with their outline, and fixed frame points."""
+    """Vertices are the landmarks, any teeth, a ring that moves with the outline, and fixed frame points."""
 
     landmarks: Tensor  # (m, 2), the canonical shape
+    teeth: (
+        Tensor  # (k, 3, m): the upper lip, the lower lip and the length of a tooth, from `mouth.with_teeth`
+    )
     ring: Tensor  # (r, m), each ring point as a combination of landmarks
     anchors: Tensor  # (a, 2)
     triangles: Tensor  # (t, 3), of positive area on the canonical shape
 
-    def __init__(self, landmarks: Tensor, ring: Tensor, anchors: Tensor, triangles: Tensor):
+    def __init__(
+        self, landmarks: Tensor, ring: Tensor, anchors: Tensor, triangles: Tensor, teeth: Tensor | None = None
+    ):
         super().__init__()
         self.register_buffer("landmarks", landmarks)
+        self.register_buffer("teeth", ring.new_zeros(0, 3, len(landmarks)) if teeth is None else teeth)
         self.register_buffer("ring", ring)
         self.register_buffer("anchors", anchors)
         self.register_buffer("triangles", triangles)
@@ -46,7 +53,13 @@ class Mesh(nn.Module):
     def vertices(self, shapes: Tensor) -> Tensor:
         """Shapes (..., m, 2) to all of the mesh's vertices (..., v, 2)."""
         anchors = self.anchors.expand(*shapes.shape[:-2], -1, -1)
-        return torch.cat([shapes, self.ring @ shapes, anchors], -2)
+        return torch.cat([shapes, self._tips_of_teeth(shapes), self.ring @ shapes, anchors], -2)
+
+    def _tips_of_teeth(self, shapes: Tensor) -> Tensor:
+        """They keep their length in a wide mouth. Hidden by a narrow one's lip, their edge would flicker."""
+        upper, lower, length = torch.einsum("kpm,...mc->p...kc", self.teeth, shapes)
+        gap = (lower - upper).norm(dim=-1, keepdim=True).clamp(1e-6)
+        return upper.lerp(lower, (length.norm(dim=-1, keepdim=True) / gap).clamp(max=TEETH_SHARE))
 
     def corners(self, shapes: Tensor) -> Tensor:
         """Shapes (..., m, 2) to each triangle's corners (..., t, 3, 2)."""
@@ -60,8 +73,13 @@ class Mesh(nn.Module):
 
     @property
     def inner(self) -> Tensor:
-        """(t,): which triangles join landmarks only, and so show the object itself."""
-        return (self.triangles < len(self.landmarks)).all(1)
+        """(t,): which triangles show the object itself."""
+        return (self.triangles < len(self.landmarks) + len(self.teeth)).all(1)
+
+    @property
+    def inside_mouth(self) -> Tensor:
+        """(t,): which of those lie between the lips."""
+        return self.inner & (self.triangles >= len(self.landmarks)).any(1)
 
 
 def open_shape(aligned: Tensor, share: float = 0.2) -> Tensor:

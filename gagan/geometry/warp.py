@@ -115,6 +115,11 @@ class Warp(nn.Module):
 
     def inverse_grid(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
         """Where each pixel lies in the canonical frame (B, size, size, 2), and whether it does."""
-        found, barycentric = rasterise(self.mesh, shapes, self.size)
-        corners = self.mesh.corners(self.mesh.landmarks)[found]
-        return (barycentric[..., None] * corners).sum(-2), barycentric.sum(-1) > 0.5
+        found, barycentric = self.locate(shapes)
+        return self.canonical_places(found, barycentric), barycentric.sum(-1) > 0.5
+
+    def locate(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
+        return rasterise(self.mesh, shapes, self.size)
+
+    def canonical_places(self, found: Tensor, barycentric: Tensor) -> Tensor:
+        return (barycentric[..., None] * self.mesh.corners(self.mesh.landmarks)[found]).sum(-2)

@@ -3,10 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from gagan.networks.pretrained import pretrained_weights
 from gagan.networks.vit import VisionTransformer
 
-REPOSITORY, FILE = "timm/vit_base_patch32_clip_224.openai", "open_clip_model.safetensors"
 MEAN, DEVIATION = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 QUICK_GELU = 1.702  # Its activation is SiLU with the input scaled by this, and the output scaled back.
 TIMM_NAMES = {
@@ -20,14 +18,10 @@ TIMM_NAMES = {
 }
 
 
-def clip_weights() -> dict[str, Tensor]:
-    return pretrained_weights(REPOSITORY, FILE)
-
-
 class Clip(VisionTransformer):
     activation = nn.SiLU
 
-    def __init__(self, weights: dict[str, Tensor], side: int):
+    def __init__(self, weights: dict[str, Tensor], side: int, *, exact: bool = True):
         """`weights` have OpenCLIP's names. Pictures run from -1 to 1."""
         weights = {_renamed(name): value.float() for name, value in weights.items() if "visual." in name}
         mean, deviation = (torch.tensor(values).view(3, 1, 1) for values in (MEAN, DEVIATION))
@@ -40,7 +34,7 @@ class Clip(VisionTransformer):
         }
         weights |= {name: value * QUICK_GELU for name, value in weights.items() if "fc1" in name}
         weights |= {name: value / QUICK_GELU for name, value in weights.items() if "fc2.weight" in name}
-        super().__init__(weights, side, taps=4, exact=False)
+        super().__init__(weights, side, taps=4, exact=exact)
 
         self.entry = nn.LayerNorm(self.width)
         self.entry.load_state_dict({part: weights[f"normpre.{part}"] for part in ("weight", "bias")})

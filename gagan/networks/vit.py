@@ -46,7 +46,7 @@ class VisionTransformer(nn.Module):
         """Tokens (B, 1 + patches, width) with RMS 1. The class token comes first."""
         patches = self.patches(F.pixel_unshuffle(pictures, self.patch).flatten(2).mT)
         tokens = torch.cat([self.class_token.expand(len(patches), -1, -1), patches + self.places], 1)
-        tokens, features = self.entry(tokens).to(patches.dtype), []
+        tokens, features = self.entry(tokens), []
         for number, block in enumerate(self.blocks, 1):
             tokens = block(tokens)
             if number % TAP_EVERY == 0:

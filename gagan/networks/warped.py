@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gagan.geometry.mesh import Mesh
+from gagan.geometry.mouth import shadow
 from gagan.geometry.shape_model import ShapeModel
 from gagan.geometry.warp import Warp, pixel_centres, sample
 from gagan.networks.appearance import LinearAppearance
@@ -24,15 +25,19 @@ SEED_CHANNELS = 64
 STYLE, REFINER = 256, 512
 SHAPE_GAIN = 0.5  # The code has the larger say, so that the person outlasts a change of shape.
 DISPLACEMENT_GAIN = 16
+SHADOW_DEPTH = (0.62, 0.8, 0.8)  # The share of red, green and blue that the shadow in a mouth takes.
 RESPONSIVE = 1.5  # The input to tanh beyond which a gain hardly follows the style.
 
 
 class WarpedGenerator(Generator):
+    shadow_depth: Tensor
+
     def __init__(self, architecture: Architecture, shape_model: ShapeModel, mesh: Mesh):
         super().__init__(architecture, shape_model, mesh)
         code, size = architecture.appearance_components, architecture.size
         self.deformations = shape_model.deformations
         self.warp = Warp(mesh, size // 2)
+        self.register_buffer("shadow_depth", torch.tensor(SHADOW_DEPTH).view(3, 1, 1), persistent=False)
         self.linear = LinearAppearance(architecture.description, code, self.deformations)
 
         def scaled(channels: int) -> int:
@@ -104,7 +109,9 @@ class WarpedGenerator(Generator):
         x = self.fine_canvas(x, sketch, appearance)
 
         with torch.autocast(shapes.device.type, enabled=False):  # bfloat16 cannot address a pixel.
-            grid, _ = self.warp.inverse_grid(shapes)
+            pixels = self.warp.locate(shapes)
+            grid = self.warp.canonical_places(*pixels)
+            shade = shadow(self.warp.mesh, shapes, *pixels) if len(self.warp.mesh.teeth) else None
             x, sketch = _channels_last(sample(x, grid).to(x.dtype)), sample(sketch, grid)
         displacement = DISPLACEMENT_GAIN * (grid - pixel_centres(self.warp.size, grid.device)).movedim(-1, 1)
 
@@ -112,7 +119,10 @@ class WarpedGenerator(Generator):
         x = self.finish_fine(x + _resized(self.leave_coarse(coarse), x.shape[-1]), style)
         # The canonical view hides a pixel grid from the discriminator, so it is ruled out here.
         detail = smooth(F.pixel_shuffle(self.to_pixels(F.leaky_relu(x, 0.2)), 2))
-        return _resized(sketch, detail.shape[-1]) + detail
+        pictures = _resized(sketch, detail.shape[-1]) + detail
+        if shade is None:
+            return pictures
+        return pictures - self.shadow_depth * _resized(shade[:, None], pictures.shape[-1]) * (pictures + 1)
 
     def variance_shares(self) -> Tensor:
         return self.linear.variance_shares

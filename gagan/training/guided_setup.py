@@ -6,7 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gagan.geometry import face68
 from gagan.geometry.mesh import Mesh, open_shape
+from gagan.geometry.mouth import with_teeth
 from gagan.geometry.procrustes import align
 from gagan.geometry.shape_model import ShapeModel
 from gagan.geometry.warp import Warp
@@ -60,6 +62,7 @@ def fit_model(examples: Examples, settings: Settings, backbone: Backbone | None)
     shape_model = ShapeModel.fit(shapes, settings.shape_components)
     aligned = align(shapes, shape_model.mean)
     mesh = Mesh.build(open_shape(aligned))
+    mesh = with_teeth(mesh) if face68.matches(examples.mirror_order) else mesh
     parameters = shape_model.encode(shapes)
     deformations = parameters[:, : shape_model.deformations]
     warp = Warp(mesh, DESCRIPTION_SIZE)
@@ -121,4 +124,5 @@ def _chunks(indices: Tensor, label: str) -> Iterable[Tensor]:
 def _steadiness(mesh: Mesh, aligned: Tensor) -> Tensor:
     """Low for triangles that open and close. What is inside a mouth belongs to the shape, not the code."""
     areas = mesh.areas(aligned)
-    return 1 / (1 + (2 * areas.std(0) / areas.abs().mean(0)) ** 4)
+    steadiness = 1 / (1 + (2 * areas.std(0) / areas.abs().mean(0)) ** 4)
+    return steadiness.where(~mesh.inside_mouth, steadiness.min())

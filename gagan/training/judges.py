@@ -1,39 +1,36 @@
 """The frozen networks through which polishing looks at pictures, and what it takes from each."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gagan.networks.backbone import Backbone
-from gagan.networks.clip import Clip, clip_weights
-from gagan.networks.filters import with_coarse_colour, with_smooth_gradient
+from gagan.networks.clip import Clip
+from gagan.networks.convnext import ConvNext
 from gagan.networks.pretrained import pretrained_weights
 from gagan.networks.vit import VisionTransformer, as_map
-from gagan.training.augment import Augmentation
 from gagan.training.moments import FrechetLoss, MomentLoss
-from gagan.training.settings import Settings
 
-DINO, SUPERVISED = "timm/vit_small_patch16_224.dino", "timm/vit_small_patch16_224.augreg_in21k_ft_in1k"
-CLOSE_UP_SIDE = 160
 PICTURE_HORIZON, PATCH_HORIZON = 100, 25  # In steps. A batch has few pictures, and many patches.
 
 
-class Lineup(NamedTuple):
-    transformer: str
-    taps: int
-    moment_gains: tuple[int, ...] = (2, 1)  # Of whole pictures, patches and any close-ups.
-    wide: bool = False  # Whether there are also heads on the unwarped picture and on the ResNet.
-    close: bool = False  # Whether CLIP sees close-ups, and fine colour is left out.
-    hasty: bool = False  # Whether the first tap, and the gradient through attention, are left out.
+@dataclass(frozen=True)
+class Seat:
+    """A judge's place on a panel."""
 
+    kind: type["Judge"]
+    repository: str
+    heads: tuple[int, ...]  # The network's maps that the discriminator reads.
+    moment_gains: tuple[float, ...] = ()  # Of whole pictures, then of patches.
+    close: bool = False  # Whether it is shown the object alone.
+    side: int | None = None  # Of what it is shown, unless the settings decide.
+    exact: bool = True  # Whether the gradient also passes through attention weights.
 
-PANELS = {
-    "both": Lineup(DINO, 4, (2, 2, 2), close=True),
-    "clip": Lineup(DINO, 4, (2, 3, 2), close=True, hasty=True),
-    "dino": Lineup(DINO, 4),
-    "imagenet": Lineup(SUPERVISED, 3, wide=True),
-}
+    def weights(self) -> dict[str, Tensor]:
+        return pretrained_weights(self.repository, self.kind.file)
 
 
 class Evidence(NamedTuple):
@@ -41,58 +38,88 @@ class Evidence(NamedTuple):
     vectors: list[Tensor]  # (sets, vectors, d) for each moment loss
 
 
-class Judges(nn.Module):
-    def __init__(self, settings: Settings, backbone: Backbone, extent: float):
-        """`extent` is the landmarks' share of the frame, and so a close-up's."""
+class Judge(nn.Module):
+    file = "model.safetensors"
+    network: nn.Module
+    channels: list[int]  # Of the maps that the seat's heads read.
+    vector = 0  # The length of any further map, which has one place.
+
+    def __init__(self, seat: Seat, side: int):
         super().__init__()
-        lineup, self.close_up_width = PANELS[settings.panel], extent
-        self.backbone = backbone if lineup.wide else None
-        weights = pretrained_weights(lineup.transformer)
-        self.transformer = VisionTransformer(
-            weights, settings.feature_size, lineup.taps, exact=not lineup.hasty
-        )
-        self.clip = Clip(clip_weights(), CLOSE_UP_SIDE) if lineup.close else None
-        self.coarse_colour = settings.coarse_colour or lineup.close
-        self.first_tap = int(lineup.hasty)
-        self.channels = list(Backbone.channels) if lineup.wide else []
-        self.channels += [self.transformer.width] * (lineup.taps - self.first_tap)
-        self.channels += [self.clip.width] * 2 if self.clip else []
-        self.vector = self.clip.width if self.clip else 0  # The length of any last map, which has one place.
-
-    @staticmethod
-    def download(settings: Settings) -> None:
-        pretrained_weights(PANELS[settings.panel].transformer)
-        if PANELS[settings.panel].close:
-            clip_weights()
-
-    def round_weights(self) -> None:
-        """To bfloat16. Autocast would otherwise do so at every call."""
-        for network in filter(None, (self.transformer, self.clip)):
-            network.blocks.bfloat16()
+        self.seat, self.side = seat, seat.side or side
 
     def moment_losses(self) -> list[MomentLoss]:
-        width = self.transformer.width
-        losses = [FrechetLoss(2, width, PICTURE_HORIZON), MomentLoss(2, width, PATCH_HORIZON)]
-        return losses + ([FrechetLoss(1, self.clip.embed.out_features, PICTURE_HORIZON)] if self.clip else [])
+        return []
 
-    def views(self, pictures: Tensor, shapes: Tensor, change: Augmentation) -> list[Tensor]:
-        """What the networks are shown."""
-        pictures = with_smooth_gradient(with_coarse_colour(pictures) if self.coarse_colour else pictures)
-        whole = change.moved(pictures, self.transformer.side)
-        if not self.clip:
-            return [whole]
-        return [whole, change.close_up(pictures, shapes.mean(1), self.close_up_width, self.clip.side)]
-
-    def forward(self, views: list[Tensor]) -> Evidence:
-        tokens = self.transformer(views[0])
-        maps = self.backbone(views[0]) if self.backbone else []
-        maps += [as_map(tap[:, 1:]) for tap in tokens[self.first_tap :]]
-        vectors = [
-            torch.stack([tokens[-1][:, 0], tokens[-2][:, 1:].mean(1)]),
-            torch.stack([tokens[1], tokens[-1]])[:, :, 1:].flatten(1, 2),
-        ]
-        if self.clip:
-            _, *middle, last = self.clip(views[1])
-            maps += [*(as_map(tap[:, 1:]) for tap in middle), as_map(last[:, :1])]
-            vectors.append(self.clip.embed(last[None, :, 0]))
+    def forward(self, views: Tensor) -> Evidence:
+        maps, vectors = self.read(self.network(views.to(next(self.parameters()).dtype)))
         return Evidence(maps, [each.float() for each in vectors])
+
+    def read(self, levels: list[Tensor]) -> Evidence:
+        raise NotImplementedError
+
+
+class ResNetJudge(Judge):
+    def __init__(self, seat: Seat, side: int):
+        super().__init__(seat, side)
+        self.network, self.channels = Backbone(seat.weights()), [Backbone.channels[k] for k in seat.heads]
+
+    def read(self, levels: list[Tensor]) -> Evidence:
+        return Evidence([levels[k] for k in self.seat.heads], [])
+
+
+class ConvNextJudge(Judge):
+    network: ConvNext
+
+    def __init__(self, seat: Seat, side: int):
+        super().__init__(seat, side)
+        self.network = ConvNext(seat.weights())
+        self.channels = [self.network.channels[k] for k in seat.heads]
+
+    def moment_losses(self) -> list[MomentLoss]:
+        *_, patch, whole = self.network.channels
+        return [FrechetLoss(1, whole, PICTURE_HORIZON), MomentLoss(1, patch, PATCH_HORIZON)]
+
+    def read(self, levels: list[Tensor]) -> Evidence:
+        *maps, whole = map(_normalised, [*levels[:-1], levels[-1].mean((2, 3))])
+        patches = maps[-1].movedim(1, -1).flatten(0, 2)
+        return Evidence([maps[k] for k in self.seat.heads], [whole[None], patches[None]])
+
+
+class TransformerJudge(Judge):
+    network: VisionTransformer
+
+    def __init__(self, seat: Seat, side: int):
+        super().__init__(seat, side)
+        self.network = VisionTransformer(seat.weights(), self.side, 1 + max(seat.heads), exact=seat.exact)
+        self.channels = [self.network.width] * len(seat.heads)
+
+    def moment_losses(self) -> list[MomentLoss]:
+        width = self.network.width
+        return [FrechetLoss(2, width, PICTURE_HORIZON), MomentLoss(2, width, PATCH_HORIZON)]
+
+    def read(self, levels: list[Tensor]) -> Evidence:
+        wholes = torch.stack([levels[-1][:, 0], levels[-2][:, 1:].mean(1)])
+        patches = torch.stack([levels[1], levels[-1]])[:, :, 1:].flatten(1, 2)
+        return Evidence([as_map(levels[k][:, 1:]) for k in self.seat.heads], [wholes, patches])
+
+
+class ClipJudge(Judge):
+    file = "open_clip_model.safetensors"
+    network: Clip
+
+    def __init__(self, seat: Seat, side: int):
+        super().__init__(seat, side)
+        self.network = Clip(seat.weights(), self.side, exact=seat.exact)
+        self.channels, self.vector = [self.network.width] * len(seat.heads), self.network.width
+
+    def moment_losses(self) -> list[MomentLoss]:
+        return [FrechetLoss(1, self.network.embed.out_features, PICTURE_HORIZON)]
+
+    def read(self, levels: list[Tensor]) -> Evidence:
+        maps = [*(as_map(levels[k][:, 1:]) for k in self.seat.heads), as_map(levels[-1][:, :1])]
+        return Evidence(maps, [self.network.embed(levels[-1][None, :, 0])])
+
+
+def _normalised(features: Tensor) -> Tensor:
+    return F.layer_norm(features.movedim(1, -1), features.shape[1:2]).movedim(-1, 1)

@@ -1,5 +1,6 @@
 """What the loop asks of a way of training."""
 
+import re
 from typing import ClassVar
 
 import torch
@@ -53,8 +54,9 @@ class Method(nn.Module):
         raise NotImplementedError
 
     def compile_networks(self) -> None:
-        for network in (self.model.generator, *map(self._modules.get, ("backbone", "judges"))):
-            if network:
+        """A frozen network's blocks are alike, so compiling them one by one is many times quicker."""
+        for name, network in self.named_modules():
+            if name in ("model.generator", "backbone") or re.fullmatch(r"judges\..*\.blocks\.\d+", name):
                 network.compile(dynamic=False)
 
     def scale_rates(self, scale: float) -> None:

@@ -15,6 +15,9 @@ class MomentLoss(nn.Module):
     steps: Tensor
     means: Tensor  # (2, sets, 1, d), of real features and then of fake ones
     products: Tensor  # (2, sets, d, d)
+    distance: Tensor
+    offsets: Tensor  # (sets, 1, d). A fake's slope is this, plus its deviation from their mean times `bends`.
+    bends: Tensor  # (sets, d, d)
 
     def __init__(self, sets: int, channels: int, horizon: int):
         """`horizon` is the number of steps over which fakes are averaged."""
@@ -23,14 +26,21 @@ class MomentLoss(nn.Module):
         self.register_buffer("steps", torch.zeros(()))
         self.register_buffer("means", torch.zeros(2, sets, 1, channels))
         self.register_buffer("products", torch.zeros(2, sets, channels, channels))
+        self.register_buffer("distance", torch.zeros(()))
+        self.register_buffer("offsets", torch.zeros(sets, 1, channels))
+        self.register_buffer("bends", torch.zeros(sets, channels, channels))
 
-    def forward(self, real: Tensor, fake: Tensor) -> Tensor:
-        """Both are (sets, vectors, d)."""
+    def forward(self, real: Tensor, fake: Tensor, *, refresh: bool = True) -> Tensor:
+        """Both are (sets, vectors, d). The moments change slowly, so not every step need `refresh`."""
         with torch.no_grad():
             self._absorb(real, fake)
-            distances, slopes = self._distances_and_slopes(self.products - self.means.mT @ self.means, fake)
+            if refresh:
+                results = self._compare(self.products - self.means.mT @ self.means)
+                for kept, result in zip((self.distance, self.offsets, self.bends), results, strict=True):
+                    kept.copy_(result)
+            slopes = self.offsets + (fake - self.means[1]) @ self.bends
         pull = (slopes * fake).sum(2).mean()
-        return distances.mean() + pull - pull.detach()
+        return self.distance + pull - pull.detach()
 
     def _absorb(self, *batches: Tensor) -> None:
         self.steps += 1
@@ -41,9 +51,9 @@ class MomentLoss(nn.Module):
             mean.lerp_(batch.mean(1, keepdim=True), share)
             product.lerp_(batch.mT @ batch / batch.shape[1], share)
 
-    def _distances_and_slopes(self, covariances: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
+    def _compare(self, covariances: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Differences are whitened by the covariance that both sides share."""
-        shared, identity = covariances.mean(0), torch.eye(fake.shape[2], device=fake.device)
+        shared, identity = covariances.mean(0), torch.eye(covariances.shape[2], device=covariances.device)
         ridge = RIDGE * shared.diagonal(dim1=1, dim2=2).mean(1)[:, None, None] + 1e-4
         _, whitening = _factors_and_inverses(shared + ridge * identity)
         precision = whitening.mT @ whitening
@@ -51,16 +61,16 @@ class MomentLoss(nn.Module):
         shift, stretch = self.means[1] - self.means[0], precision @ (covariances[1] - covariances[0])
         squares = (shift @ precision * shift).sum((1, 2)) + (stretch * stretch.mT).sum((1, 2)) / 4
         distances = squares.clamp(0).sqrt()
-        slopes = (shift + (fake - self.means[1]) @ stretch / 2) @ precision
-        return distances, slopes / (distances[:, None, None] + 1e-3)
+        precision = precision / (distances[:, None, None] + 1e-3)
+        return distances.mean(), shift @ precision, stretch @ precision / 2
 
 
 class FrechetLoss(MomentLoss):
     """Not whitened. With few vectors, only the strong directions stand out from the noise."""
 
-    def _distances_and_slopes(self, covariances: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
+    def _compare(self, covariances: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """A slope points back along the cheapest transport of the fakes' Gaussian to the photos'."""
-        identity = torch.eye(fake.shape[2], device=fake.device)
+        identity = torch.eye(covariances.shape[2], device=covariances.device)
         variance = _traces(covariances).mean(0) / len(identity) + 1e-4
         wanted, drawn = covariances / variance + FRECHET_RIDGE * identity
         factor, whitening = _factors_and_inverses(drawn)
@@ -69,8 +79,8 @@ class FrechetLoss(MomentLoss):
         shift = self.means[1] - self.means[0]
         squares = shift @ shift.mT / variance + _traces(wanted + drawn - 2 * root)
         distances = squares.clamp(0).sqrt()
-        slopes = shift + (fake - self.means[1]) @ (identity - whitening.mT @ root @ whitening)
-        return distances.flatten(), slopes / (variance * (distances + 0.1))
+        scale = variance * (distances + 0.1)
+        return distances.mean(), shift / scale, (identity - whitening.mT @ root @ whitening) / scale
 
 
 def _factors_and_inverses(covariances: Tensor) -> tuple[Tensor, Tensor]:

@@ -16,15 +16,17 @@ from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Batch, Examples
 from gagan.training.guided import SATURATION_WEIGHT, generator_optimisers, saturation_loss
 from gagan.training.guided_setup import Encoder
-from gagan.training.judges import PANELS, Evidence, Judges
+from gagan.training.judges import Evidence
 from gagan.training.lap import Variants, lap_loss, perturb, shift_loss, shifted
 from gagan.training.method import Method, Terms, descend
+from gagan.training.panels import PANELS, Judges
 from gagan.training.patches import PatchLoss
 from gagan.training.settings import Settings
 from gagan.training.switch import find_switch
 
 ADAM_GAIN = 0.4
 CHECKED_SHARE = 4  # One picture in so many is also drawn in other shapes, and one has its code read.
+MOST_CHECKED = 16
 MASKING_NOISE = 0.025  # Drowns the noise of cameras, which the generator would imitate by hatching.
 
 
@@ -33,18 +35,18 @@ class PolishMethod(Method):
 
     def __init__(self, model: Model, examples: Examples, settings: Settings):
         super().__init__(model, examples, settings)
-        self.wide = PANELS[settings.panel].wide
+        self.lineup = PANELS[settings.panel]
         self.backbone = Backbone.pretrained() if settings.pretrained else None
-        self.judges = judges = self.backbone and Judges(settings, self.backbone, model.framing.extent)
+        self.judges = judges = self.backbone and Judges(settings, model.framing.extent)
         self.encoder = Encoder(model, self.backbone)
         channels, vector = (judges.channels, judges.vector) if judges else ([], 0)
-        self.discriminator = Panel(1 + self.wide, channels, settings.width, vector)
+        self.discriminator = Panel(1 + self.lineup.wide, channels, settings.width, vector)
         self.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        if judges and self.uses_bfloat16:
-            judges.round_weights()
+        precision = torch.bfloat16 if self.uses_bfloat16 else torch.float32
+        if judges:  # Autocast would round their weights at every call, and normalise in float32.
+            judges.to(precision)
         self.moments = nn.ModuleList(judges.moment_losses() if judges and settings.moment_weight else [])
         self.moments.to(self.device)
-        precision = torch.bfloat16 if self.uses_bfloat16 else torch.float32
         self.patches = PatchLoss(examples, model.mesh.landmarks, precision) if settings.patch_weight else None
         self.optimisers = [
             *generator_optimisers(model, settings.generator_rate, ADAM_GAIN),
@@ -57,7 +59,8 @@ class PolishMethod(Method):
     def download(cls, settings: Settings) -> None:
         if settings.pretrained:
             Backbone.pretrained()
-            Judges.download(settings)
+            for seat in PANELS[settings.panel].seats:
+                seat.weights()
 
     @classmethod
     def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> "PolishMethod":
@@ -66,14 +69,18 @@ class PolishMethod(Method):
         return cls(start, examples, settings)
 
     def terms(self, number: int) -> Terms:
-        return Terms({"generator"} if number >= self.settings.warm_up_steps else ())
+        due = {
+            "generator": number >= self.settings.warm_up_steps,
+            "refresh": number % self.lineup.moment_interval == 0,
+        }
+        return Terms(name for name, is_due in due.items() if is_due)
 
     def step(self, batch: Batch, terms: Terms) -> dict[str, Tensor]:
         settings, shapes = self.settings, batch.shapes
         # Shapes are real and codes are drawn apart from them, so that any person can take any shape.
         noise = torch.randn(len(shapes), len(self.model.prior.mean), device=self.device)
         codes = self.model.prior(noise, settings.guidance)[:, self.model.shape_model.components :]
-        some = max(1, len(shapes) // CHECKED_SHARE)
+        some = min(max(1, len(shapes) // CHECKED_SHARE), MOST_CHECKED)
         others = [perturb(shapes[:some], self.model.shape_model, 1, settings.lap_deviation)[:, 0]]
         others += [shifted(shapes[:some], settings.size)] if settings.shift_weight else []
         drawn = self.generate(torch.cat([codes, *[codes[:some]] * len(others)]), torch.cat([shapes, *others]))
@@ -115,9 +122,10 @@ class PolishMethod(Method):
         losses = {"discriminator": torch.stack(hinges).mean()}
         descend(losses["discriminator"], self.optimisers[2])
         if self.moments:
-            losses["moments"] = self._moment_loss(real_vectors, fake_vectors)
+            losses["moments"] = self._moment_loss(real_vectors, fake_vectors, "refresh" in terms)
         if "generator" in terms:
-            losses["adversarial"] = -torch.stack([each.mean() for each in self._judge(fake, real)]).mean()
+            pixels, *features = (logits.mean() for logits in self._judge(fake, real))
+            losses["adversarial"] = -torch.stack([pixels] * self.lineup.pixel_votes + features).mean()
         return losses
 
     def _steadiness(self, pictures: list[Tensor], shapes: list[Tensor]) -> dict[str, Tensor]:
@@ -130,17 +138,16 @@ class PolishMethod(Method):
         """The canonical view shows misplaced landmarks. The frozen networks know undistorted faces best."""
         pictures = change.recoloured(with_repeated_edges(pictures, batch.coverage))
         pictures = pictures + MASKING_NOISE * torch.randn_like(pictures[:, :1])
-        pixels = [self.warp.to_canonical(pictures, batch.shapes), *([pictures] if self.wide else [])]
+        pixels = [self.warp.to_canonical(pictures, batch.shapes), *([pictures] if self.lineup.wide else [])]
         if not self.judges:
             return Evidence(pixels, [])
-        views = self.judges.views(pictures, batch.shapes, change)
-        with self.mixed_precision():
-            maps, vectors = self.judges(views)
+        maps, vectors = self.judges(pictures, batch.shapes, change)
         return Evidence([*pixels, *maps], vectors)
 
-    def _moment_loss(self, real: list[Tensor], fake: list[Tensor]) -> Tensor:
-        terms = zip(PANELS[self.settings.panel].moment_gains, self.moments, real, fake, strict=True)
-        return torch.stack([gain * loss(*vectors) for gain, loss, *vectors in terms]).sum()
+    def _moment_loss(self, real: list[Tensor], fake: list[Tensor], refresh: bool) -> Tensor:
+        assert self.judges
+        terms = zip(self.judges.moment_gains, self.moments, real, fake, strict=True)
+        return torch.stack([gain * loss(*vectors, refresh=refresh) for gain, loss, *vectors in terms]).sum()
 
     def _judge(self, evidence: list[Tensor], real: list[Tensor]) -> list[Tensor]:
         with self.mixed_precision():

@@ -31,6 +31,9 @@ class GraphStepper(Stepper):
     def __init__(self, method: Method):
         super().__init__(method)
         self.stream = torch.cuda.Stream()
+        self.pool = (
+            torch.cuda.graph_pool_handle()
+        )  # Recordings can share it: only cloned losses outlast a replay.
         self.recordings: dict[Terms, tuple[torch.cuda.CUDAGraph, Batch, dict[str, Tensor]]] = {}
 
     def is_rehearsing(self, terms: Terms) -> bool:
@@ -45,7 +48,7 @@ class GraphStepper(Stepper):
             return losses
         if terms not in self.recordings:
             graph, inputs = torch.cuda.CUDAGraph(), Batch(*(part.clone() for part in batch))
-            with torch.cuda.graph(graph, stream=self.stream):
+            with torch.cuda.graph(graph, self.pool, self.stream):
                 self.recordings[terms] = graph, inputs, super().__call__(inputs, terms)
         graph, inputs, losses = self.recordings[terms]
         for recorded, part in zip(inputs, batch, strict=True):

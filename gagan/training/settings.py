@@ -83,7 +83,7 @@ class Settings:
 BASELINES = ("shape-cgan", "p-cgan", "heatmap-cgan", "dcgan", "wgan")
 CHOICES: dict[str, tuple[str | int, ...]] = {
     "method": ("guided", "polish", "paper", *BASELINES),
-    "panel": ("both", "clip", "dino", "imagenet"),
+    "panel": ("both", "clip", "convnext", "dino", "imagenet"),
     "size": SIZES,
     "feature_size": (64, 96, 128, 160, 192, 224),
 }
@@ -134,7 +134,7 @@ PRESETS = {
         grain_weight=15,
         guidance=1.6,
         moment_weight=0.3,
-        panel="dino",
+        panel="convnext",
         coarse_colour=True,
         patch_weight=5,
         shift_weight=12,

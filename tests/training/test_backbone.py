@@ -9,11 +9,12 @@ from gagan import InputError
 from gagan.networks import backbone, pretrained
 from gagan.networks.attention import FrozenBlock, TransformerBlock
 from gagan.networks.clip import DEVIATION, MEAN, Clip
+from gagan.networks.convnext import ConvNext
 from gagan.networks.vit import VisionTransformer
 from gagan.training.augment import Augmentation
 from gagan.training.creation import create_run
-from gagan.training.judges import Judges
 from gagan.training.loop import train
+from gagan.training.panels import Judges
 from gagan.training.plan import Budget, Plan
 from tests.toy import toy_settings, write_toy_photos
 from tests.training.test_steps import HostTraffic
@@ -54,7 +55,10 @@ def random_transformer():
 
 def random_clip(width=128):
     """A function of torch's own layers, and its weights named as OpenCLIP names them."""
-    patches, norms = torch.nn.Conv2d(3, width, 32, 32, bias=False), [torch.nn.LayerNorm(width) for _ in "ab"]
+    patches, norms = (
+        torch.nn.Conv2d(3, width, 32, 32, bias=False),
+        [torch.nn.LayerNorm(width) for _ in "ab"],
+    )
     blocks = torch.nn.Sequential(
         *(
             torch.nn.TransformerEncoderLayer(
@@ -65,7 +69,7 @@ def random_clip(width=128):
     )
     for tensor in (*norms[0].parameters(), *norms[1].parameters()):
         torch.nn.init.normal_(tensor)
-    first, places, projection = torch.randn(width), torch.randn(50, width), torch.randn(width, 16) / 10
+    first, places, projection = (torch.randn(width), torch.randn(50, width), torch.randn(width, 16) / 10)
     weights = {"class_embedding": first, "positional_embedding": places, "proj": projection}
     for prefix, layer in zip(("conv1.", "ln_pre.", "ln_post."), (patches, *norms), strict=True):
         weights |= layer.state_dict(prefix=prefix)
@@ -83,9 +87,29 @@ def random_clip(width=128):
     return embedding, {f"visual.{name}": value for name, value in weights.items()}
 
 
+def random_convnext(depths=(1, 1, 2, 1)):
+    """Weights named as timm names a ConvNeXt's."""
+    layers, weights = {"stem.0": torch.nn.Conv2d(3, 8, 4, 4), "stem.1": torch.nn.LayerNorm(8)}, {}
+    for stage, depth in enumerate(depths):
+        width = 8 * 2**stage
+        if stage:
+            layers[f"stages.{stage}.downsample.0"] = torch.nn.LayerNorm(width // 2)
+            layers[f"stages.{stage}.downsample.1"] = torch.nn.Conv2d(width // 2, width, 2, 2)
+        for block in (f"stages.{stage}.blocks.{number}" for number in range(depth)):
+            weights[f"{block}.gamma"] = torch.randn(width)
+            layers[f"{block}.conv_dw"] = torch.nn.Conv2d(width, width, 7, groups=width)
+            layers[f"{block}.norm"] = torch.nn.LayerNorm(width)
+            layers[f"{block}.mlp.fc1"] = torch.nn.Linear(width, 4 * width)
+            layers[f"{block}.mlp.fc2"] = torch.nn.Linear(4 * width, width)
+    for name, layer in layers.items():
+        weights |= layer.state_dict(prefix=f"{name}.")
+    return weights
+
+
 @pytest.fixture
 def random_downloads(tmp_path, monkeypatch):
-    files = {"clip": random_clip()[1], "vit_small": random_transformer()[2], "resnet": random_resnet()}
+    files = {"clip": random_clip()[1]}
+    files |= {"vit_small": random_transformer()[2], "resnet": random_resnet(), "convnext": random_convnext()}
     for name, weights in files.items():
         save_file(weights, tmp_path / name)
     monkeypatch.setattr(
@@ -97,6 +121,14 @@ def test_clip_computes_what_torchs_own_layers_do():
     (embedding, weights), picture = random_clip(), 2 * torch.rand(3, 224, 224) - 1
     clip = Clip(weights, 224)
     assert torch.allclose(clip.embed(clip(picture[None])[-1][0, 0]), embedding(picture), atol=1e-3)
+
+
+def test_convnext_sees_a_texture_alike_wherever_it_lies():
+    network, pictures = ConvNext(random_convnext()), torch.randn(1, 3, 64, 1024)
+    here, there = network(pictures), network(pictures.roll(32, 3))
+    assert [level.shape[1:3] for level in here] == [(8, 16), (16, 8), (32, 4), (64, 2)]
+    assert torch.allclose(here[-1][..., 12:20], there[-1][..., 13:21], atol=1e-4)
+    assert not torch.allclose(here[-1][..., 12:20], there[-1][..., 12:20], atol=0.1)
 
 
 def test_a_frozen_block_passes_gradients_through_its_values_alone():
@@ -119,7 +151,9 @@ def test_attention_in_bfloat16_is_the_same_but_for_rounding():
     assert 0 < (rounded - block(tokens)).abs().max() < 0.05
 
 
-@pytest.mark.parametrize(("panel", "heads"), [("both", 8), ("clip", 7), ("dino", 5), ("imagenet", 8)])
+@pytest.mark.parametrize(
+    ("panel", "heads"), [("both", 8), ("clip", 7), ("dino", 5), ("convnext", 7), ("imagenet", 8)]
+)
 def test_features_guide_and_polish_and_the_model_renders_without_them(
     panel, heads, random_downloads, tmp_path, monkeypatch
 ):
@@ -141,13 +175,14 @@ def test_features_guide_and_polish_and_the_model_renders_without_them(
     assert model.render(model.sample()).size == (32, 32)
 
 
-def test_the_judges_never_leave_their_device(random_downloads):
-    meta, settings = torch.device("meta"), toy_settings("polish", feature_size=64, panel="clip")
-    judges = Judges(settings, backbone.Backbone.pretrained(), 0.64).to(meta)
+@pytest.mark.parametrize(("panel", "moments"), [("clip", 3), ("convnext", 4)])
+def test_the_judges_never_leave_their_device(panel, moments, random_downloads):
+    meta, settings = torch.device("meta"), toy_settings("polish", feature_size=64, panel=panel)
+    judges = Judges(settings, 0.64).to(meta)
     pictures, shapes = torch.rand(2, 3, 32, 32, device=meta), torch.rand(2, 7, 2, device=meta)
     with HostTraffic() as traffic:
-        evidence = judges(judges.views(pictures, shapes, Augmentation(2, 1, meta)))
-    assert (traffic.operations, len(evidence.vectors)) == (set(), 3)
+        evidence = judges(pictures, shapes, Augmentation(2, 1, meta))
+    assert (traffic.operations, len(evidence.vectors)) == (set(), moments)
 
 
 def test_offline_the_message_names_the_way_out(toy_photos, tmp_path, monkeypatch):

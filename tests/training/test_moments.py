@@ -31,6 +31,18 @@ def test_features_that_match_or_never_vary_give_no_loss_and_no_gradient(kind, ro
         assert fake.grad.abs().max() <= rounding / 100
 
 
+@pytest.mark.parametrize("kind", [MomentLoss, FrechetLoss])
+def test_between_refreshes_it_pulls_nearly_as_it_would_have(kind):
+    batches, gradients = torch.randn(9, 2, 1, 512, 4), []
+    for interval in (1, 5):
+        loss = kind(1, 4, horizon=20)
+        for number, (real, fake) in enumerate(batches):
+            fake = (2 * fake + 1).requires_grad_()
+            loss(real, fake, refresh=number % interval == 0).backward()
+        gradients.append(fake.grad)
+    assert 0 < (gradients[0] - gradients[1]).norm() < 0.05 * gradients[0].norm()
+
+
 @pytest.mark.parametrize("count", [2, 8, 1000])
 def test_the_frechet_loss_agrees_with_scipy_even_on_a_first_small_batch(count):
     real, fake = torch.randn(2, count, 384) / torch.arange(1, 385) ** 0.5

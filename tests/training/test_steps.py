@@ -16,7 +16,7 @@ from gagan.training.state import METHODS
 from tests.toy import toy_settings
 
 CPU = torch.device("cpu")
-EVERY_TERM = frozenset({"prior", "lap", "critic", "generator"})
+EVERY_TERM = frozenset({"prior", "lap", "critic", "generator", "refresh"})
 
 
 @pytest.fixture
