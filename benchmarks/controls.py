@@ -43,10 +43,8 @@ def report_identity(model: Model, faces: list[Face], embed: Embedder) -> None:
     warp, unedited = Warp(model.mesh, model.size), [model.picture(face) for face in faces]
 
     def versions(face: Face, picture: Tensor, edited: Face) -> Tensor:
-        shapes, drawn = (
-            torch.stack([model.drawn_shape(edited), model.drawn_shape(face)]),
-            model.picture(edited),
-        )
+        shapes = torch.stack([model.drawn_shape(edited), model.drawn_shape(face)])
+        drawn = model.picture(edited)
         warped = puppet(warp, picture.expand(2, -1, -1, -1), shapes)[0]
         back = [puppet(warp, each.expand(2, -1, -1, -1), shapes.flip(0))[0] for each in (drawn, warped)]
         pairs = zip((drawn, warped, *back), (edited, edited, face, face), strict=True)

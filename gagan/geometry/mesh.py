@@ -20,9 +20,7 @@ class Mesh(nn.Module):
     """Vertices are the landmarks, any teeth, a ring that moves with the outline, and fixed frame points."""
 
     landmarks: Tensor  # (m, 2), the canonical shape
-    teeth: (
-        Tensor  # (k, 3, m): the upper lip, the lower lip and the length of a tooth, from `mouth.with_teeth`
-    )
+    teeth: Tensor  # (k, 3, m), each tooth's upper lip, lower lip and length as combinations of landmarks
     ring: Tensor  # (r, m), each ring point as a combination of landmarks
     anchors: Tensor  # (a, 2)
     triangles: Tensor  # (t, 3), of positive area on the canonical shape

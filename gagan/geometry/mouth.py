@@ -20,7 +20,7 @@ HOLLOW = [(60, 67, 68), (67, 68, 69), (66, 67, 69), (65, 66, 69), (65, 69, 70), 
 
 
 def with_teeth(mesh: Mesh) -> Mesh:
-    """`mesh` is returned as it is if its mouth is too oddly shaped or too nearly shut to hold them."""
+    """`mesh` is returned as it is if its mouth is so oddly shaped that the new triangles overlap."""
     landmarks, points = mesh.landmarks, torch.eye(len(mesh.landmarks)).to(mesh.landmarks)
     down = points[NOSTRILS].mean(0) - points[EYE_CORNERS].mean(0)
     upper, lower = points[UPPER_LIP], points[LOWER_LIP]

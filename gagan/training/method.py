@@ -54,7 +54,7 @@ class Method(nn.Module):
         raise NotImplementedError
 
     def compile_networks(self) -> None:
-        """A frozen network's blocks are alike, so compiling them one by one is many times quicker."""
+        """A frozen network's blocks are alike, so they share what is compiled for one."""
         for name, network in self.named_modules():
             if name in ("model.generator", "backbone") or re.fullmatch(r"judges\..*\.blocks\.\d+", name):
                 network.compile(dynamic=False)

@@ -26,7 +26,6 @@ from gagan.training.switch import find_switch
 
 ADAM_GAIN = 0.4
 CHECKED_SHARE = 4  # One picture in so many is also drawn in other shapes, and one has its code read.
-MOST_CHECKED = 16
 MASKING_NOISE = 0.025  # Drowns the noise of cameras, which the generator would imitate by hatching.
 
 
@@ -80,7 +79,7 @@ class PolishMethod(Method):
         # Shapes are real and codes are drawn apart from them, so that any person can take any shape.
         noise = torch.randn(len(shapes), len(self.model.prior.mean), device=self.device)
         codes = self.model.prior(noise, settings.guidance)[:, self.model.shape_model.components :]
-        some = min(max(1, len(shapes) // CHECKED_SHARE), MOST_CHECKED)
+        some = max(1, len(shapes) // CHECKED_SHARE)
         others = [perturb(shapes[:some], self.model.shape_model, 1, settings.lap_deviation)[:, 0]]
         others += [shifted(shapes[:some], settings.size)] if settings.shift_weight else []
         drawn = self.generate(torch.cat([codes, *[codes[:some]] * len(others)]), torch.cat([shapes, *others]))
