@@ -10,17 +10,31 @@ REPOSITORY = "timm/resnet18.a1_in1k"
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
+class ImageNetEntry(nn.Module):
+    """Pictures from -1 to 1, as ImageNet's convolutional networks take them."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", 2 * torch.tensor(IMAGENET_MEAN).view(3, 1, 1) - 1, persistent=False)
+        self.register_buffer(
+            "deviation", 2 * torch.tensor(IMAGENET_DEVIATION).view(3, 1, 1), persistent=False
+        )
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return ((pictures - self.mean) / self.deviation).contiguous(memory_format=torch.channels_last)
+
+
 class Backbone(nn.Module):
     """The first three stages, with BatchNorm folded into the convolutions."""
 
     channels = (64, 128, 256)
-    mean: Tensor
-    deviation: Tensor
 
     def __init__(self, weights: dict[str, Tensor]):
         super().__init__()
-        self.register_buffer("mean", 2 * torch.tensor(IMAGENET_MEAN).view(3, 1, 1) - 1)
-        self.register_buffer("deviation", 2 * torch.tensor(IMAGENET_DEVIATION).view(3, 1, 1))
+        self.entry = ImageNetEntry()
         self.stem = _folded(weights, "conv1", "bn1", stride=2)
         self.stages = nn.ModuleList(
             nn.Sequential(_Block(weights, f"layer{stage}.0"), _Block(weights, f"layer{stage}.1"))
@@ -34,7 +48,7 @@ class Backbone(nn.Module):
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         """Features at 1/4, 1/8 and 1/16 of the pictures' size, with RMS 1 at each position."""
-        x = ((pictures - self.mean) / self.deviation).contiguous(memory_format=torch.channels_last)
+        x = self.entry(pictures)
         x = F.max_pool2d(self.stem(x), 3, 2, 1).relu_()
         features = []
         for stage in self.stages:

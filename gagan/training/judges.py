@@ -81,8 +81,8 @@ class ConvNextJudge(Judge):
         return [FrechetLoss(1, whole, PICTURE_HORIZON), MomentLoss(1, patch, PATCH_HORIZON)]
 
     def read(self, levels: list[Tensor]) -> Evidence:
-        *maps, whole = map(_normalised, [*levels[:-1], levels[-1].mean((2, 3))])
-        patches = maps[-1].movedim(1, -1).flatten(0, 2)
+        maps = {k: _normalised(levels[k]) for k in {*self.seat.heads, 2}}
+        whole, patches = _normalised(levels[3].mean((2, 3))), maps[2].movedim(1, -1).flatten(0, 2)
         return Evidence([maps[k] for k in self.seat.heads], [whole[None], patches[None]])
 
 

@@ -31,9 +31,8 @@ class GraphStepper(Stepper):
     def __init__(self, method: Method):
         super().__init__(method)
         self.stream = torch.cuda.Stream()
-        self.pool = (
-            torch.cuda.graph_pool_handle()
-        )  # Recordings can share it: only cloned losses outlast a replay.
+        # Recordings can share their memory, since only cloned losses outlast a replay.
+        self.pool = torch.cuda.graph_pool_handle()
         self.recordings: dict[Terms, tuple[torch.cuda.CUDAGraph, Batch, dict[str, Tensor]]] = {}
 
     def is_rehearsing(self, terms: Terms) -> bool:
