@@ -21,6 +21,7 @@ from gagan.geometry.framing import Framing
 from gagan.geometry.mesh import Mesh
 from gagan.geometry.mirror import find_mirror_order
 from gagan.geometry.shape_model import ShapeModel
+from gagan.geometry.turning import Turning
 from gagan.geometry.warp import Warp
 from gagan.networks import dcgan
 from gagan.networks.generator import Architecture, Generator
@@ -94,6 +95,10 @@ class Model(nn.Module):
         return trait_controls(self.shapes, self.shape_covariance, face68.TRAITS)
 
     @cached_property
+    def turning(self) -> Turning | None:
+        return Turning(self.shapes.mean, self.traits["turn"]) if self.traits else None
+
+    @cached_property
     def shape_controls(self) -> dict[str, Control]:
         return self.traits | component_controls(self.shapes)
 
@@ -126,16 +131,22 @@ class Model(nn.Module):
             if not (math.isfinite(amount) and abs(amount) <= MAX_AMOUNT):
                 raise InputError(f"The amount for {name} must be from -{MAX_AMOUNT} to {MAX_AMOUNT}.")
             if name in self.shape_controls:
-                shape = shape + amount * self.shape_controls[name].motion
+                change = amount * self.shape_controls[name].motion
+                if name == "turn" and self.turning:
+                    change += self.turning.bend(shape, change)
+                shape = shape + change
             else:
                 appearance[self._appearance_index(name)] += amount
         return Face(shape, appearance)
 
     def controls(self, face: Face) -> dict[str, float]:
         """Every control's value for a face. The average face has 0 for all."""
-        values = (self._gauges @ (face.shape - self.shapes.mean).flatten()).tolist()
+        values = self._gauges @ (face.shape - self.shapes.mean).flatten()
+        if self.turning:  # A mouth that is narrowed by a turn smiles no less.
+            named = slice(len(self.traits))
+            values[named] -= self._gauges[named] @ self.turning.foreshortening(face.shape).flatten()
         appearance = {f"appearance{k}": value for k, value in enumerate(face.appearance.tolist(), 1)}
-        return dict(zip(self.shape_controls, values, strict=True)) | appearance
+        return dict(zip(self.shape_controls, values.tolist(), strict=True)) | appearance
 
     def with_landmarks(self, face: Face, landmarks: Tensor) -> Face:
         """The face with the shape of `landmarks` (m, 2), which may be at any position and scale."""

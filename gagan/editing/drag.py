@@ -47,12 +47,12 @@ def drag(
             moves.setdefault(opposite, step - 2 * sideways)
 
     held, wanted = list(moves), torch.stack(list(moves.values()))
-    change = torch.zeros_like(shape) if free else _most_likely_change(model, point, held, wanted)
+    change = torch.zeros_like(shape) if free else _most_likely_change(model, shape, point, held, wanted)
     change[held] = wanted
     return Face(shape + change, face.appearance)
 
 
-def _most_likely_change(model: Model, point: int, held: list[int], wanted: Tensor) -> Tensor:
+def _most_likely_change(model: Model, shape: Tensor, point: int, held: list[int], wanted: Tensor) -> Tensor:
     """The mean of the shapes' Gaussian, given that landmarks `held` move by `wanted`."""
     covariance = model.shape_covariance
     if model.traits:  # Left to itself, the likeliest way to move a lip is to turn the whole head.
@@ -60,5 +60,13 @@ def _most_likely_change(model: Model, point: int, held: list[int], wanted: Tenso
     modes = model.shapes.modes.double()
     seen = modes[:, held].flatten(1)
     gain = covariance.double() @ seen
-    pull = torch.linalg.solve(seen.T @ gain + SLACK**2 * torch.eye(wanted.numel()), wanted.flatten().double())
-    return torch.tensordot(gain @ pull, modes, 1).float()
+    system = seen.T @ gain + SLACK**2 * torch.eye(wanted.numel())
+
+    def linear(moves: Tensor) -> Tensor:
+        return torch.tensordot(gain @ torch.linalg.solve(system, moves.flatten().double()), modes, 1).float()
+
+    change = linear(wanted)
+    if not model.turning:
+        return change
+    bend = model.turning.bend(shape, change)
+    return linear(wanted - bend[held]) + bend

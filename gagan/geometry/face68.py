@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-BROWS, EYES, MOUTH = range(17, 27), range(36, 48), range(48, 68)
+JAW, BROWS, EYES, MOUTH = range(17), range(17, 27), range(36, 48), range(48, 68)
 MIRROR_ORDER = (
     *range(16, -1, -1), *range(26, 16, -1), 27, 28, 29, 30, *range(35, 30, -1),
     45, 44, 43, 42, 47, 46, 39, 38, 37, 36, 41, 40,
