@@ -65,7 +65,13 @@ def geometry_share(cycle: Callable[[], None]) -> float:
     with patch.multiple(Warp, **marked), torch.profiler.profile() as profile, record_function("all"):
         cycle()
     times = {event.key: event.cpu_time_total for event in profile.key_averages()}
-    parts = (*marked, "aten::grid_sampler_2d", "aten::grid_sampler_2d_backward")
+    parts = (
+        *marked,
+        "aten::grid_sampler_2d",
+        "aten::grid_sampler_2d_backward",
+        "MixedRows",
+        "MixedRowsBackward",
+    )
     return sum(times.get(part, 0) for part in parts) / times["all"]
 
 

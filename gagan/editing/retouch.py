@@ -15,7 +15,7 @@ from gagan.data.photos import from_bytes, to_image
 from gagan.geometry import face68
 from gagan.geometry.mesh import Mesh
 from gagan.geometry.placement import Placement
-from gagan.geometry.warp import pixel_centres, rasterise, sample
+from gagan.geometry.warp import interpolated, pixel_centres, rasterise, sample
 from gagan.model import Face, Model
 
 WINDOW = 1.5  # The width of the circle that may change, in frames.
@@ -59,7 +59,7 @@ def _change(model: Model, before: Face, after: Face, grid: int) -> Tensor:
     mesh = Mesh(**{name: value.cpu() for name, value in model.mesh.named_buffers()})
     places = pixel_centres(grid)
     found, barycentric = rasterise(mesh, new[None], grid)
-    flow = ((barycentric[..., None] * mesh.corners(old)[found]).sum(-2) - places).movedim(-1, 1)
+    flow = (interpolated(mesh.corners(old[None]), found, barycentric) - places).movedim(-1, 1)
 
     # Outside the face the mesh's edges would put kinks into straight lines.
     inside = mesh.inner[found[0]]

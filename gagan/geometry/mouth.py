@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gagan.geometry.mesh import TEETH_SHARE, Mesh
+from gagan.geometry.warp import interpolated
 
 UPPER_LIP, LOWER_LIP = [61, 62, 63], [67, 66, 65]
 EYE_CORNERS, NOSTRILS = [36, 39, 42, 45], [31, 32, 33, 34, 35]
@@ -41,10 +42,10 @@ def shadow(mesh: Mesh, shapes: Tensor, found: Tensor, barycentric: Tensor) -> Te
     """(B, h, w) for `rasterise`'s pixels: 1 just under the teeth of a wide mouth, fading to 0 at its lips."""
     hollow = slice(-len(HOLLOW), None)
     growth = mesh.areas(shapes)[:, hollow].sum(1) / mesh.areas(mesh.landmarks)[hollow].sum() - 1
-    corners = mesh.triangles[found]
     inside = found >= len(mesh.triangles) - len(HOLLOW)
-    to_teeth = (barycentric * (corners >= len(mesh.landmarks))).sum(-1)
-    to_lip = (barycentric * ((corners >= min(LOWER_LIP)) & (corners <= max(LOWER_LIP)))).sum(-1)
+    corners = mesh.triangles.expand(len(found), -1, -1)
+    kinds = [corners >= len(mesh.landmarks), (corners >= min(LOWER_LIP)) & (corners <= max(LOWER_LIP))]
+    to_teeth, to_lip = interpolated(torch.stack(kinds, -1).to(shapes), found, barycentric).unbind(-1)
     # The edge under the teeth stays about a pixel wide, so that it does not flicker.
     edge = (EDGE * to_lip * growth[:, None, None]).clamp(0, 1)
     return inside * edge * (1 - (to_lip / (to_lip + to_teeth).clamp(1e-6)) ** 3)

@@ -42,11 +42,26 @@ def rasterise(mesh: Mesh, shapes: Tensor, size: int) -> tuple[Tensor, Tensor]:
     ranks = (back_to_front.argsort(1) + 1).masked_fill(collapsed, 0)
     nearest = _highest_rank(to_barycentric.detach(), ranks, size)
 
-    rows = torch.arange(len(shapes), device=shapes.device)[:, None, None]
-    covered = nearest > 0
-    found = back_to_front[rows, nearest - 1] * covered
-    points = homogeneous(pixel_centres(size, shapes.device).to(shapes.dtype))
-    return found, (to_barycentric[rows, found] * points[..., None, :]).sum(-1) * covered[..., None]
+    found = per_pixel(F.pad(back_to_front, (1, 0)), nearest)
+    slope_x, slope_y, offset = per_pixel(to_barycentric, found).unbind(-1)
+    steps = ((torch.arange(size, device=shapes.device) + 0.5) / size).to(shapes.dtype)[:, None]
+    return found, offset.addcmul(slope_x, steps).addcmul(slope_y, steps[:, None]) * (nearest > 0)[..., None]
+
+
+def per_pixel(table: Tensor, found: Tensor) -> Tensor:
+    """Rows of each picture's table (B, t, ...), for its pixels' triangles (B, h, w).
+
+    The pixels lie last in memory, since a CPU is slow along a short axis.
+    """
+    planes = table.reshape(*table.shape[:2], -1).mT
+    picked = planes.gather(2, found.flatten(1)[:, None].expand(-1, planes.shape[1], -1))
+    return picked.mT.view(*found.shape, *table.shape[2:])
+
+
+def interpolated(values: Tensor, found: Tensor, barycentric: Tensor) -> Tensor:
+    """Values (B, t, 3, C) at the triangles' corners, at `rasterise`'s pixels (B, h, w, C)."""
+    (a, b, c), (u, v, w) = per_pixel(values, found).unbind(-2), barycentric.split(1, -1)
+    return (a * u).addcmul(b, v).addcmul(c, w)
 
 
 def _highest_rank(to_barycentric: Tensor, ranks: Tensor, size: int) -> Tensor:
@@ -79,6 +94,7 @@ class Warp(nn.Module):
     weights: Tensor  # (size * size, v), each canonical pixel as a combination of vertices
     triangle: Tensor  # (size, size), the triangle of each canonical pixel
     covered: Tensor  # (size, size), 1 inside the mesh
+    corners: Tensor  # (t, 3, 2), of the canonical triangles
 
     def __init__(self, mesh: Mesh, size: int):
         super().__init__()
@@ -89,6 +105,7 @@ class Warp(nn.Module):
         self.register_buffer("weights", weights.flatten(0, 1), persistent=False)
         self.register_buffer("triangle", found, persistent=False)
         self.register_buffer("covered", barycentric.sum(-1).round(), persistent=False)
+        self.register_buffer("corners", mesh.corners(mesh.landmarks), persistent=False)
 
     @property
     def object_mask(self) -> Tensor:
@@ -122,4 +139,4 @@ class Warp(nn.Module):
         return rasterise(self.mesh, shapes, self.size)
 
     def canonical_places(self, found: Tensor, barycentric: Tensor) -> Tensor:
-        return (barycentric[..., None] * self.mesh.corners(self.mesh.landmarks)[found]).sum(-2)
+        return interpolated(self.corners.expand(len(found), -1, -1, -1), found, barycentric)

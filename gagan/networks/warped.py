@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gagan.geometry.features import sample_features
 from gagan.geometry.mesh import Mesh
 from gagan.geometry.mouth import shadow
 from gagan.geometry.shape_model import ShapeModel
@@ -112,7 +113,7 @@ class WarpedGenerator(Generator):
             pixels = self.warp.locate(shapes)
             grid = self.warp.canonical_places(*pixels)
             shade = shadow(self.warp.mesh, shapes, *pixels) if len(self.warp.mesh.teeth) else None
-            x, sketch = _channels_last(sample(x, grid).to(x.dtype)), sample(sketch, grid)
+            x, sketch = sample_features(x, grid), sample(sketch, grid)
         displacement = DISPLACEMENT_GAIN * (grid - pixel_centres(self.warp.size, grid.device)).movedim(-1, 1)
 
         coarse = self.finish_coarse(self.enter_coarse(torch.cat([x, displacement.to(x.dtype)], 1)), style)

@@ -51,5 +51,9 @@ def with_repeated_edges(pictures: Tensor, coverage: Tensor) -> Tensor:
 
     A fake that is treated so is not taught the streaks past the end of a photo.
     """
-    low, high = coverage[:, None, None].unbind(-2)
-    return sample(pictures, pixel_centres(pictures.shape[-1], pictures.device).clamp(low, high))
+    return sample(pictures, within(pixel_centres(pictures.shape[-1], pictures.device), coverage))
+
+
+def within(grid: Tensor, coverage: Tensor) -> Tensor:
+    """The grid (B, h, w, 2) at which pictures read as if they had repeated edges."""
+    return grid.clamp(*coverage[:, None, None].unbind(-2))

@@ -51,7 +51,7 @@ class PatchLoss(nn.Module):
     def forward(self, pictures: Tensor, shapes: Tensor) -> Tensor:
         patches = self.cut(pictures, shapes)
         with torch.no_grad():
-            nearness = 2 * (patches.to(self.known.dtype) @ self.known.mT).float() - self.energies
+            nearness = (2 * patches.to(self.known.dtype) @ self.known.mT).float().sub_(self.energies)
             rows = torch.arange(len(patches), device=patches.device)[:, None, None]
             pull = self.known[rows, nearness.topk(NEIGHBOURS).indices].float().mean(2) - patches
             # A mean is fainter than its parts. Following that would wash the features out.
