@@ -166,9 +166,13 @@ class Model(nn.Module):
         return self.drawn_shape(face) * self.size
 
     @torch.no_grad()
+    def pictures(self, faces: list[Face]) -> Tensor:
+        """(B, 3, size, size), from -1 to 1, on the model's device."""
+        appearance = torch.stack([face.appearance for face in faces]).to(self.device)
+        return self(appearance, torch.stack(list(map(self.drawn_shape, faces))).to(self.device))
+
     def picture(self, face: Face) -> Tensor:
-        """(3, size, size), from -1 to 1, on the model's device."""
-        return self(face.appearance[None].to(self.device), self.drawn_shape(face)[None].to(self.device))[0]
+        return self.pictures([face])[0]
 
     def render(self, face: Face) -> Image.Image:
         return to_image(self.picture(face))

@@ -5,6 +5,8 @@ the generator's two pictures, which holds new creases and shading. Where a mouth
 or a cheek comes into view, the generator's picture shows through.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import torch
 from PIL import Image, ImageDraw
@@ -65,11 +67,11 @@ def _change(model: Model, before: Face, after: Face, grid: int) -> Tensor:
     inside = mesh.inner[found[0]]
     face = _blurred(inside[None, None].float(), grid // 24)
     flow = _blurred(flow, grid // 20).lerp(flow, (3 * face).clamp(max=1))
-    influence = _influence(inside, float((flow.norm(dim=1)[0] * ~inside).max()))
+    influence = _influence(inside, float((torch.hypot(*flow[0]) * ~inside).max()))
     flow = flow * influence
 
-    was = sample(model.picture(before)[None].cpu(), _in_frame(places + flow.movedim(1, -1)))
-    now = sample(model.picture(after)[None].cpu(), _in_frame(places[None]))
+    sources = _in_frame(torch.cat([places + flow.movedim(1, -1), places[None]]))
+    was, now = sample(model.pictures([before, after]).cpu(), sources).split(1)
     # The generator's finest detail is not the photo's, and would show as a ghost.
     difference = _blurred(now - was, grid // 160) * (2 * face - 0.8).clamp(0, 1)
     hidden = (1.5 * _blurred(_revealed(mesh, old, new)[found][None], grid // 64)).clamp(max=1)
@@ -114,11 +116,16 @@ def _area(outline: Tensor) -> float:
 
 def _blurred(fields: Tensor, reach: int) -> Tensor:
     """A Gaussian blur that ends `reach` pixels away."""
-    steps = torch.arange(fields.shape[-1])
+    weights = _blur_matrix(fields.shape[-1], reach)
+    return weights @ fields @ weights.T
+
+
+@lru_cache(maxsize=16)
+def _blur_matrix(side: int, reach: int) -> Tensor:
+    steps = torch.arange(side)
     distances = (steps - steps[:, None]).abs()
     weights = (-2 * (distances / max(reach, 1)) ** 2).exp() * (distances <= reach)
-    weights /= weights.sum(1, keepdim=True)
-    return weights @ fields @ weights.T
+    return weights / weights.sum(1, keepdim=True)
 
 
 def _in_window(points: Tensor) -> Tensor:
