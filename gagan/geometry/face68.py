@@ -16,6 +16,8 @@ UPPER_EDGES, LOWER_EDGES = [37, 38, 43, 44, 61, 62, 63], [41, 40, 47, 46, 67, 66
 OUTER_LIPS_ABOVE, OUTER_LIPS_BELOW = [50, 51, 52], [58, 57, 56]
 OPENINGS = (list(range(36, 42)), list(range(42, 48)), list(range(60, 68)))  # Eyes and inner lips.
 LEFT_EYE, RIGHT_EYE = [36, 39], [42, 45]  # Their corners, as seen in the picture.
+# Lips lie ahead of their corners and brows ahead of the eyes, so a raised head shows both higher.
+LIP_DEPTH, BROW_DEPTH = 0.28, 0.16  # By these shares of its nod, in 300-W's frontal faces.
 
 
 def _centre(shapes: Tensor, indices: list[int]) -> Tensor:
@@ -38,9 +40,17 @@ def _offset(shapes: Tensor, start: list[int], end: list[int]) -> Tensor:
     return torch.stack([(step * line).sum(-1) / length, (step * _downwards(shapes)).sum(-1)]) / length
 
 
+def _nod(shapes: Tensor) -> Tensor:
+    return _offset(shapes, [27, 28, 29, 30, 36, 45], [0, 1, 2, 14, 15, 16])[1]
+
+
 def _smile(shapes: Tensor) -> Tensor:
     width, lift = _offset(shapes, [48], [54])[0], _offset(shapes, [48, 54], [51, 62])[1]
-    return width + 3 * lift  # By width alone, a frown is a pout.
+    return width + 3 * (lift + LIP_DEPTH * _nod(shapes))  # By width alone, a frown is a pout.
+
+
+def _brows(shapes: Tensor) -> Tensor:
+    return _offset(shapes, [18, 19, 20, 23, 24, 25], LEFT_EYE + RIGHT_EYE)[1] - BROW_DEPTH * _nod(shapes)
 
 
 @dataclass(frozen=True)
@@ -51,12 +61,12 @@ class Trait:
 
 TRAITS = {
     "turn": Trait(lambda s: _offset(s, [0, 1, 2, 14, 15, 16], [28, 29, 30, 33])[0]),
-    "nod": Trait(lambda s: _offset(s, [27, 28, 29, 30, 36, 45], [0, 1, 2, 14, 15, 16])[1]),
+    "nod": Trait(_nod),
     "tilt": Trait(lambda s: _eye_line(s)[..., 1].atan2(_eye_line(s)[..., 0])),
     "smile": Trait(_smile, (*MOUTH, *range(31, 36), *range(3, 14))),
     "mouth": Trait(lambda s: _offset(s, UPPER_EDGES[4:], LOWER_EDGES[4:])[1], (*MOUTH, *range(3, 14))),
     "eyes": Trait(lambda s: _offset(s, UPPER_EDGES[:4], LOWER_EDGES[:4])[1], tuple(EYES)),
-    "brows": Trait(lambda s: _offset(s, [18, 19, 20, 23, 24, 25], LEFT_EYE + RIGHT_EYE)[1], tuple(BROWS)),
+    "brows": Trait(_brows, tuple(BROWS)),
 }
 
 

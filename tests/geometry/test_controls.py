@@ -36,6 +36,12 @@ def test_smile_widens_the_mouth_by_a_fifth_and_leaves_the_eyes(faces, seed):
     assert (smile - frown)[face68.EYES].abs().max() < 1
 
 
+def test_a_nod_arches_the_mouth_and_does_not_widen_it(faces):
+    nod, smile = change(faces, nod=1), change(faces, smile=1)
+    assert abs(nod[54, 0] - nod[48, 0]) < 0.25 * (smile[54, 0] - smile[48, 0])
+    assert nod[51, 1] < nod[48, 1]
+
+
 def test_lips_and_lids_stop_where_they_meet(faces):
     face = faces.edit(faces.sample(0), mouth=-6, eyes=-9)
     drawn = faces.drawn_shape(face)
