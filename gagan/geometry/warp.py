@@ -23,6 +23,11 @@ def sample(pictures: Tensor, grid: Tensor, mode: str = "bilinear") -> Tensor:
     )
 
 
+def within(grid: Tensor, bounds: Tensor) -> Tensor:
+    """The grid (B, h, w, 2) that reads pictures as if their edges repeated past the corners (B, 2, 2)."""
+    return grid.clamp(*bounds[:, None, None].unbind(-2))
+
+
 def rasterise(mesh: Mesh, shapes: Tensor, size: int) -> tuple[Tensor, Tensor]:
     """Find every pixel in the mesh laid on shapes (B, m, 2).
 
@@ -112,12 +117,13 @@ class Warp(nn.Module):
         """(size, size), 1 on the canonical pixels inside the landmarks' outline."""
         return self.mesh.inner[self.triangle] * self.covered
 
-    def to_canonical(self, pictures: Tensor, shapes: Tensor) -> Tensor:
+    def to_canonical(self, pictures: Tensor, shapes: Tensor, bounds: Tensor | None = None) -> Tensor:
         """W(I, s): pictures (B, C, H, W) of shapes (B, m, 2), redrawn on the canonical shape.
 
-        Pixels outside the mesh are 0.
+        Pixels outside the mesh are 0. Only the part `within` any bounds is read.
         """
-        return sample(pictures, self.grid(shapes)) * self.covered
+        grid = self.grid(shapes)
+        return sample(pictures, grid if bounds is None else within(grid, bounds)) * self.covered
 
     def from_canonical(self, views: Tensor, shapes: Tensor) -> Tensor:
         """The inverse: canonical views (B, C, H, W), redrawn on shapes (B, m, 2), and 0 outside the mesh."""

@@ -1,5 +1,7 @@
 """Fixed filters that generator and discriminator share."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -7,9 +9,31 @@ from torch import Tensor
 
 def smooth(pictures: Tensor) -> Tensor:
     """The binomial filter [1, 2, 1] both ways. It removes every pattern with a period of two pixels."""
-    x = F.pad(pictures, [1] * 4, "reflect")
-    x = torch.add(x[..., :-2] + x[..., 2:], x[..., 1:-1], alpha=2)
-    return torch.add(x[..., :-2, :] + x[..., 2:, :], x[..., 1:-1, :], alpha=2) / 16
+    smoothed: Tensor = _Binomial.apply(pictures)  # type: ignore[no-untyped-call]
+    return smoothed
+
+
+class _Binomial(torch.autograd.Function):
+    """Edges are reflected. Left to autograd, each shifted view's gradient would be a new picture of zeros."""
+
+    @staticmethod
+    def forward(context: Any, pictures: Tensor) -> Tensor:
+        return _filtered(pictures, transposed=False)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+        return _filtered(gradient, transposed=True)
+
+
+def _filtered(x: Tensor, *, transposed: bool) -> Tensor:
+    for axis in (-1, -2):
+        result, rest = x / 2, x.shape[axis] - 1
+        for edge, inner in ((0, 1), (-1, -2)):
+            result.narrow(axis, 1 + edge, rest).add_(x.narrow(axis, -edge, rest), alpha=0.25)
+            target, source = (inner, edge) if transposed else (edge, inner)
+            result.select(axis, target).add_(x.select(axis, source), alpha=0.25)
+        x = result
+    return x
 
 
 def detail(pictures: Tensor) -> Tensor:

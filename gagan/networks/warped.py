@@ -119,7 +119,7 @@ class WarpedGenerator(Generator):
         coarse = self.finish_coarse(self.enter_coarse(torch.cat([x, displacement.to(x.dtype)], 1)), style)
         x = self.finish_fine(x + _resized(self.leave_coarse(coarse), x.shape[-1]), style)
         # The canonical view hides a pixel grid from the discriminator, so it is ruled out here.
-        detail = smooth(F.pixel_shuffle(self.to_pixels(F.leaky_relu(x, 0.2)), 2))
+        detail = smooth(F.pixel_shuffle(self.to_pixels(F.leaky_relu(x, 0.2)), 2).float())
         pictures = _resized(sketch, detail.shape[-1]) + detail
         if shade is None:
             return pictures

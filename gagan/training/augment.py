@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from gagan.geometry.warp import pixel_centres, sample
+from gagan.geometry.warp import pixel_centres, sample, within
 
 # At strength 1, each is uniform within this much either way.
 BRIGHTNESS, CONTRAST, SATURATION, TINT = 0.25, 0.25, 0.4, 0.05
@@ -52,8 +52,3 @@ def with_repeated_edges(pictures: Tensor, coverage: Tensor) -> Tensor:
     A fake that is treated so is not taught the streaks past the end of a photo.
     """
     return sample(pictures, within(pixel_centres(pictures.shape[-1], pictures.device), coverage))
-
-
-def within(grid: Tensor, coverage: Tensor) -> Tensor:
-    """The grid (B, h, w, 2) at which pictures read as if they had repeated edges."""
-    return grid.clamp(*coverage[:, None, None].unbind(-2))

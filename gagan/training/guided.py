@@ -9,7 +9,7 @@ from gagan.model import Model
 from gagan.networks.backbone import Backbone
 from gagan.networks.critic import Critic
 from gagan.networks.warped import WarpedGenerator
-from gagan.training.augment import Augmentation, within
+from gagan.training.augment import Augmentation
 from gagan.training.examples import Batch, Examples
 from gagan.training.guided_setup import Encoder, adapt_model, fit_model, importance_map
 from gagan.training.lap import draw_variants, lap_loss, perturb
@@ -87,7 +87,7 @@ class GuidedMethod(Method):
         # Noise fills the gaps between the training codes, where new faces will be drawn.
         codes = (1 - settings.code_noise**2) ** 0.5 * codes + settings.code_noise * torch.randn_like(codes)
         real = self.warp.to_canonical(photos, batch.shapes)
-        fake = sample(self.generate(codes, shapes), within(self.warp.grid(shapes), batch.coverage))
+        fake = self.warp.to_canonical(self.generate(codes, shapes), shapes, batch.coverage)
 
         window = self._random_window()
         real_features, fake_features = self._features(real, window), self._features(fake, window)

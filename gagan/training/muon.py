@@ -27,7 +27,9 @@ class Muon(torch.optim.Optimizer):
         for weight in group["params"]:
             average = self.state[weight].setdefault("average", torch.zeros_like(weight))
             average.lerp_(weight.grad, 1 - group["momentum"])
-            alike[weight.shape].append((weight, weight.grad.lerp(average, group["momentum"]).flatten(1)))
+            # Kernels lie with their channels last, so in this order they are matrices without a copy.
+            ahead = weight.grad.lerp(average, group["momentum"]).movedim(1, -1).flatten(1)
+            alike[weight.shape].append((weight.movedim(1, -1), ahead))
         kept = 1 - group["lr"] * group["weight_decay"]
         for pairs in alike.values():
             weights, matrices = zip(*pairs, strict=True)
@@ -51,7 +53,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
         rounded = matrices.bfloat16()
         for _ in range(ITERATIONS):
             gram = rounded @ rounded.mT
-            rounded = a * rounded + (b * gram + c * gram @ gram) @ rounded
+            rounded = rounded.baddbmm(gram.baddbmm(gram, gram, beta=b, alpha=c), rounded, beta=a)
         return rounded.float()
     # Iterating on the small Gram matrix touches the wide one only twice, but needs float32.
     gram = matrices @ matrices.mT

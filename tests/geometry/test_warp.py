@@ -39,6 +39,14 @@ def test_gradients_in_picture_and_shape(direction):
     assert torch.autograd.gradcheck(warp, inputs, atol=1e-4)
 
 
+def test_nothing_past_the_bounds_is_read():
+    warp, picture = Warp(Mesh.build(CANONICAL), 16), torch.zeros(1, 1, 16, 16).double()
+    picture[..., 12:] = 1
+    shapes, bounds = toy_shapes(1).double(), torch.tensor([[[0, 0], [0.7, 1]]]).double()
+    assert warp.to_canonical(picture, shapes).any()
+    assert not warp.to_canonical(picture, shapes, bounds).any()
+
+
 def test_the_canonical_shape_changes_nothing():
     warp, picture = Warp(Mesh.build(torch.tensor(MEAN)), 32), torch.rand(1, 3, 32, 32).double()
     for direction in (warp.to_canonical, warp.from_canonical):

@@ -34,8 +34,8 @@ def test_the_discriminator_sees_only_canonical_views(begin, preset, monkeypatch)
     method, batch = begin(preset)
     warped, seen, to_canonical = [], [], method.warp.to_canonical
 
-    def recorded(pictures, shapes):
-        views = to_canonical(pictures, shapes)
+    def recorded(*inputs):
+        views = to_canonical(*inputs)
         warped.extend(views)
         return views
 
