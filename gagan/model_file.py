@@ -53,8 +53,7 @@ def bundled_models() -> dict[str, Path]:
     return {path.stem: path for path in sorted(CHECKPOINTS.glob("*.safetensors"))}
 
 
-def load(model: str | Path = "faces", device: str | torch.device = "auto") -> Model:
-    """Open a bundled model by its name, a model file, or a run folder's latest model."""
+def model_path(model: str | Path) -> Path:
     bundled = bundled_models()
     path = bundled.get(model, Path(model)) if isinstance(model, str) else model
     if path.is_dir():
@@ -63,6 +62,12 @@ def load(model: str | Path = "faces", device: str | torch.device = "auto") -> Mo
         raise InputError(
             f"'{model}' is not a model file, a run with a model, or one of: {', '.join(bundled)}."
         )
+    return path
+
+
+def load(model: str | Path = "faces", device: str | torch.device = "auto") -> Model:
+    """Open a bundled model by its name, a model file, or a run folder's latest model."""
+    path = model_path(model)
     header, tensors = MODEL_FORMAT.read_tensors(path)
     with blaming(path):
         loaded = assemble(validated(Header, header, path), tensors).eval().requires_grad_(False)

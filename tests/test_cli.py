@@ -52,6 +52,16 @@ def test_the_first_samples_are_the_same_for_any_count(run, tmp_path):
     assert json.loads((tmp_path / "many/manifest.json").read_text())["seed"] == 3
 
 
+def test_a_blend_opens_and_never_replaces_a_runs_model(run, tmp_path, toy_run, kites):
+    (tmp_path / "mine").mkdir()
+    shutil.copy(toy_run.model_file, tmp_path / "mine")
+    assert "is an input" in run("blend mine mine --force --out mine/model.safetensors")
+    assert run("blend mine mine --share 1 --share 3 --out both.safetensors") is None
+    assert torch.allclose(
+        load("both.safetensors").picture(kites.sample()), kites.picture(kites.sample()), atol=1e-4
+    )
+
+
 def test_set_adds_up(run, tmp_path, faces):
     assert run("render --seed 2 --set smile=1 --set SMILE=0.5 --set shape3=-1 --out a.png") is None
     expected = faces.landmarks(faces.edit(faces.sample(2), smile=1.5, shape3=-1))

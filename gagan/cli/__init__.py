@@ -8,6 +8,7 @@ import sys
 import click
 
 from gagan.cli.app import app
+from gagan.cli.blend import blend
 from gagan.cli.evaluate import evaluate
 from gagan.cli.photos import edit, landmarks, transfer
 from gagan.cli.pictures import animate, render, sample
@@ -16,7 +17,20 @@ from gagan.errors import InputError
 
 gagan = click.Group(
     "gagan",
-    [app, sample, render, animate, landmarks, transfer, edit, prepare, train, train_landmarks, evaluate],
+    [
+        app,
+        sample,
+        render,
+        animate,
+        landmarks,
+        transfer,
+        edit,
+        prepare,
+        train,
+        train_landmarks,
+        blend,
+        evaluate,
+    ],
     help="A face generator that you steer by geometry.",
 )
 

@@ -13,7 +13,7 @@ def sample_features(features: Tensor, grid: Tensor) -> Tensor:
     """`sample` for square features (B, C, H, H), in their own precision and with channels last."""
     if not features.is_cpu or grid.requires_grad or torch.compiler.is_compiling():
         return sample(features, grid).to(features.dtype).contiguous(memory_format=torch.channels_last)
-    mixed: Tensor = MixedRows.apply(features.movedim(1, -1).flatten(0, 2), grid, features.shape[-1])  # type: ignore[no-untyped-call]
+    mixed: Tensor = MixedRows.apply(features.movedim(1, -1).flatten(0, 2), grid, features.shape[-1])
     return mixed.unflatten(0, grid.shape[:3]).movedim(-1, 1)
 
 
@@ -27,7 +27,7 @@ class MixedRows(torch.autograd.Function):
         return F.embedding_bag(sources, rows, per_sample_weights=context.saved[1], mode="sum")
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         """Sorted by their source, the same taps are bags of the gradient's rows."""
         sources, weights, count = context.saved
         in_order, order = sources.flatten().sort()

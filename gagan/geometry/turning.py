@@ -5,7 +5,7 @@ the face by the cosine. Without that, the far eye leaves the head and the person
 """
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from gagan.geometry.controls import Control
 from gagan.geometry.face68 import JAW, TRAITS
@@ -14,32 +14,21 @@ NOSE_DEPTH = 1.3  # From the ears forwards to the nose, in eye distances.
 JAW_SHARE = 1 / 3  # The outline slides round the cheeks, and so narrows less.
 
 
-class Turning(nn.Module):
-    mean: Tensor  # (m, 2), as are the next three
-    motion: Tensor
-    gauge: Tensor
-    narrowing: Tensor
-
+class Turning:
     def __init__(self, mean: Tensor, turn: Control):
-        super().__init__()
-        measure = TRAITS["turn"].measure
+        measure, self.mean, self.gauge = TRAITS["turn"].measure, mean, turn.gauge
         self.sine = float(measure(mean + turn.motion) - measure(mean - turn.motion)) / 2 / NOSE_DEPTH
         narrowing = (mean.mean(0) - mean) * mean.new_tensor([1, 0])
         narrowing[JAW] *= JAW_SHARE
-        narrowing -= (narrowing * turn.gauge).sum() * turn.motion  # Or a lopsided mean would change the turn.
-        parts = {"mean": mean, "motion": turn.motion, "gauge": turn.gauge, "narrowing": narrowing}
-        for name, part in parts.items():
-            self.register_buffer(name, part, persistent=False)
+        # A lopsided mean would make the narrowing change the turn itself.
+        self.narrowing = narrowing - (narrowing * turn.gauge).sum() * turn.motion
 
-    def values(self, shapes: Tensor) -> Tensor:
-        """Turn's value (...) for shapes (..., m, 2)."""
-        return ((shapes - self.mean) * self.gauge).sum((-2, -1))
+    def foreshortening(self, shape: Tensor) -> Tensor:
+        """The part (68, 2) of a shape that its turn accounts for, beyond the control's line."""
+        sine = self.sine * ((shape - self.mean) * self.gauge).sum()
+        cosine = torch.exp(-(sine**2) / 2)  # Near enough, and defined for any turn.
+        return (1 - cosine) * self.narrowing
 
-    def foreshortening(self, shapes: Tensor) -> Tensor:
-        """The part (..., m, 2) of shapes that their turn accounts for, beyond the control's line."""
-        cosines = torch.exp(-((self.sine * self.values(shapes)) ** 2) / 2)  # Near enough, and never negative.
-        return (1 - cosines)[..., None, None] * self.narrowing
-
-    def bend(self, shapes: Tensor, change: Tensor) -> Tensor:
-        """What must be added to a linear `change` of shapes, for any turn that it makes."""
-        return self.foreshortening(shapes + change) - self.foreshortening(shapes)
+    def bend(self, shape: Tensor, change: Tensor) -> Tensor:
+        """What must be added to a linear `change` of a shape, for any turn that it makes."""
+        return self.foreshortening(shape + change) - self.foreshortening(shape)

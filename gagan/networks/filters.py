@@ -9,7 +9,7 @@ from torch import Tensor
 
 def smooth(pictures: Tensor) -> Tensor:
     """The binomial filter [1, 2, 1] both ways. It removes every pattern with a period of two pixels."""
-    smoothed: Tensor = _Binomial.apply(pictures)  # type: ignore[no-untyped-call]
+    smoothed: Tensor = _Binomial.apply(pictures)
     return smoothed
 
 
@@ -21,7 +21,7 @@ class _Binomial(torch.autograd.Function):
         return _filtered(pictures, transposed=False)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> Tensor:
         return _filtered(gradient, transposed=True)
 
 
