@@ -17,6 +17,7 @@ from gagan.data.photos import from_bytes, to_image
 from gagan.geometry import face68
 from gagan.geometry.mesh import Mesh
 from gagan.geometry.placement import Placement
+from gagan.geometry.skull import with_skull
 from gagan.geometry.warp import interpolated, pixel_centres, rasterise, sample
 from gagan.model import Face, Model
 
@@ -60,7 +61,7 @@ def _change(model: Model, before: Face, after: Face, grid: int) -> Tensor:
     old, new = (_in_window(model.drawn_shape(face)) for face in (before, after))
     mesh = Mesh(**{name: value.cpu() for name, value in model.mesh.named_buffers()})
     places = pixel_centres(grid)
-    found, barycentric = rasterise(mesh, new[None], grid)
+    found, barycentric = rasterise(with_skull(mesh, old, new) if model.traits else mesh, new[None], grid)
     flow = (interpolated(mesh.corners(old[None]), found, barycentric) - places).movedim(-1, 1)
 
     # Outside the face the mesh's edges would put kinks into straight lines.
