@@ -64,16 +64,21 @@ def report_identity(model: Model, faces: list[Face], embed: Embedder) -> None:
         print("  {}: {} (a puppet: {}); warped back, {} ({})".format(name, *counts))
 
 
-def report_cross_talk(model: Model, faces: list[Face]) -> None:
-    """By the exact measures, not the sliders' linear ones. Each is scaled by its own control's effect."""
+def report_cross_talk(model: Model, faces: list[Face], *, widened: bool) -> None:
+    """By the exact measures, not the sliders' linear ones. Each is scaled by its own control's effect.
+
+    They count in eye distances, which a turn shortens, unless the shapes are `widened` again.
+    """
 
     def measured(**amounts: float) -> Tensor:
         shapes = torch.stack([model.edit(face, **amounts).shape for face in faces])
+        if widened and model.turning:
+            shapes -= torch.stack(list(map(model.turning.foreshortening, shapes)))
         return torch.stack([trait.measure(shapes) for trait in TRAITS.values()])
 
     start = measured()
     changes = torch.stack([(measured(**{name: 1}) - start).square().mean(1).sqrt() for name in TRAITS])
-    print("Cross-talk: RMS change of each measure (columns) for +1 of each control (rows)")
+    print(f"Cross-talk{', widened' * widened}: RMS change of each measure (columns) for +1 of each control")
     print(" " * 6 + "".join(f"{name:>7}" for name in TRAITS))
     for name, row in zip(TRAITS, changes / changes.diag(), strict=True):
         print(f"{name:6}" + "".join(f"{change:7.2f}" for change in row))
@@ -88,7 +93,8 @@ def main(name: str, seed: int) -> None:
     report_obedience(model, faces, judge)
     report_smile(model, faces[:EDITED_COUNT], judge)
     report_identity(model, faces[:EDITED_COUNT], Embedder())
-    report_cross_talk(model, faces)
+    for widened in (False, True):
+        report_cross_talk(model, faces, widened=widened)
 
 
 if __name__ == "__main__":
