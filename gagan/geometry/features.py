@@ -47,6 +47,5 @@ def _taps(grid: Tensor, side: int) -> tuple[Tensor, Tensor]:
     first = (torch.arange(len(grid), dtype=torch.int32)[:, None, None] * side + y) * side + x
     left, up = 1 - right, 1 - down
     sources = torch.stack([first, first + 1, first + side, first + side + 1], -1)
-    return sources.view(-1, 4), torch.stack([left * up, right * up, left * down, right * down], -1).view(
-        -1, 4
-    )
+    weights = torch.stack([left * up, right * up, left * down, right * down], -1)
+    return sources.view(-1, 4), weights.view(-1, 4)
