@@ -93,9 +93,9 @@ def transfer(
     from gagan.data.pts import read_pts
     from gagan.editing.transfer import fit_face, transfer_shape
     from gagan.model import Face
-    from gagan.model_file import load
+    from gagan.model_file import load, model_path
 
-    pictures.check_picture(out, [photo, landmarks, Path(model)], force=force)
+    pictures.check_picture(out, [photo, landmarks, model_path(model)], force=force)
     loaded = load(model, device)
     start = loaded.sample(seed)
     if photo.suffix.lower() == ".pts":
@@ -138,9 +138,9 @@ def edit(
     from gagan.data.pts import read_pts
     from gagan.editing.edit import read_edit
     from gagan.editing.photo_edit import saved_picture, start_photo_edit
-    from gagan.model_file import load
+    from gagan.model_file import load, model_path
 
-    pictures.check_picture(out, [photo, landmarks, saved, Path(model)], force=force, with_pts=False)
+    pictures.check_picture(out, [photo, landmarks, saved, model_path(model)], force=force, with_pts=False)
     loaded, image = load(model, device), open_photo(photo)  # What is no photo is refused unread.
     file = photo.read_bytes()
     if saved:

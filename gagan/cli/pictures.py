@@ -67,9 +67,9 @@ def sample(
 ) -> None:
     """Draw new faces, each with its landmarks."""
     from gagan.editing.export import Draw, export_samples, exported_files
-    from gagan.model_file import load
+    from gagan.model_file import load, model_path
 
-    options.check_outputs(exported_files(out, count, formats), [Path(model)], force=force)
+    options.check_outputs(exported_files(out, count, formats), [model_path(model)], force=force)
     draw = Draw(count, seed, variety, pose_spread, expression_spread)
     export_samples(load(model, device), Path(model).name, draw, out, formats)
     click.echo(f"Wrote {count} to {out}.")
@@ -91,9 +91,9 @@ def render(
     force: bool,
 ) -> None:
     """Draw one face."""
-    from gagan.model_file import load
+    from gagan.model_file import load, model_path
 
-    check_picture(out, [landmarks, edit, Path(model)], force=force)
+    check_picture(out, [landmarks, edit, model_path(model)], force=force)
     loaded = load(model, device)
     write_face(loaded, edited(loaded, _start(loaded, seed, variety, edit, landmarks), changes), out)
     click.echo(f"Wrote {out} and {out.with_suffix('.pts')}.")
@@ -128,12 +128,12 @@ def animate(
     from gagan.editing import animation
     from gagan.editing.edit import read_edit
     from gagan.files import replacing
-    from gagan.model_file import load
+    from gagan.model_file import load, model_path
     from gagan.progress import progress
 
     if bool(sweep) == bool(morph):
         raise InputError("Give either --sweep CONTROL, or --morph EDIT two or more times.")
-    options.check_outputs([out], [landmarks, edit, *morph, Path(model)], force=force)
+    options.check_outputs([out], [landmarks, edit, *morph, model_path(model)], force=force)
     loaded = load(model, device)
     if sweep:
         face = edited(loaded, _start(loaded, seed, variety, edit, landmarks), changes)
