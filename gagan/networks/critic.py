@@ -14,7 +14,7 @@ from gagan.networks.filters import detail, smooth
 PLACES = 16  # The side of each head's learned map of the canonical frame.
 PIXEL_GAIN, DETAIL_GAIN = 2, 16  # Spectral norm bounds the slope, and fine detail is faint.
 BAND_GAIN = 12
-VERDICT_GAIN = 6  # Or the heads on features, which learn sooner, drown out those on pixels.
+VERDICT_GAIN = 6  # A head's last layer would take hundreds of steps to grow as much.
 
 
 class Critic(nn.Module):
@@ -39,9 +39,17 @@ class Critic(nn.Module):
 class Panel(nn.Module):
     """The polishing method's: a head on each view of the pixels, and on each map of frozen features."""
 
-    def __init__(self, views: int, feature_channels: Sequence[int], width: float = 1.0, vector: int = 0):
-        """`vector` is the length of any last map, which has one place."""
+    def __init__(
+        self,
+        views: int,
+        feature_channels: Sequence[int],
+        width: float = 1.0,
+        vector: int = 0,
+        gain: float = 1,
+    ):
+        """`vector` is the length of any last map, which has one place. Heads on features get `gain`."""
         super().__init__()
+        self.gain = gain
         self.pixel_heads = nn.ModuleList(
             Head(3, _scaled(width, 48, 96, 192, 256), strides=(2, 2, 2)) for _ in range(views)
         )
@@ -59,6 +67,11 @@ class Panel(nn.Module):
             layers = spectral_norm(nn.Linear(vector, hidden)), nn.LeakyReLU(0.2), nn.Linear(hidden, 1)
             self.feature_heads.append(nn.Sequential(nn.Flatten(), *layers))
 
+    def matrices(self) -> list[Tensor]:
+        """The kernels that mix many channels into many."""
+        kernels = (weight for weight in self.parameters() if weight.ndim == 4)
+        return [weight for weight in kernels if min(weight.shape[:2]) >= 16]
+
     def forward(self, evidence: list[Tensor], real: list[Tensor]) -> list[Tensor]:
         """Patch logits for the views, then for features, which `real`'s statistics scale."""
         pixels = zip(self.pixel_heads, evidence, strict=False)
@@ -66,7 +79,8 @@ class Panel(nn.Module):
         maps = slice(len(self.pixel_heads), None)
         for head, features, reference in zip(self.feature_heads, evidence[maps], real[maps], strict=True):
             variance, mean = torch.var_mean(reference.float(), (0, 2, 3), keepdim=True)
-            logits.append(head((features - mean) * (variance + 0.1 * variance.mean()).rsqrt()).float())
+            scaled = (features - mean) * (variance + 0.1 * variance.mean()).rsqrt()
+            logits.append(self.gain * head(scaled).float())
         return logits
 
 

@@ -1,5 +1,6 @@
 """The training examples: a prepared set, followed by its mirror images where the markup allows."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from gagan.geometry.mirror import find_mirror_order, mirror
 from gagan.geometry.procrustes import generalised_procrustes
 
 MIN_PHOTOS = 16
+SURVEYED, CHUNK = 8192, 256
 RESIDENT_SHARE = 0.25  # Of a GPU's free memory. A larger set is read from disk, batch by batch.
 
 
@@ -63,10 +65,19 @@ class Examples:
         pixels = pixels.where((placed < count).view(-1, 1, 1, 1), pixels.flip(2))
         return Batch(placed, from_bytes(pixels), self.shapes[placed], self.coverage[placed])
 
+    def survey(self) -> Iterator[Batch]:
+        """All the examples, or an even spread of a large set's."""
+        return map(self.load, spread(len(self), SURVEYED).split(CHUNK))
+
     def batch(self, number: int, size: int, seed: int) -> Batch:
         """A batch follows from its number, so a resumed run has no place in the data to restore."""
         places = (divmod(place, len(self)) for place in range(number * size, (number + 1) * size))
         return self.load(torch.tensor([_shuffled(len(self), seed, epoch)[place] for epoch, place in places]))
+
+
+def spread(count: int, most: int) -> Tensor:
+    """Evenly spaced indices."""
+    return torch.arange(min(count, most)) * count // min(count, most)
 
 
 @lru_cache(maxsize=2)

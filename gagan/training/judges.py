@@ -14,7 +14,7 @@ from gagan.networks.pretrained import pretrained_weights
 from gagan.networks.vit import VisionTransformer, as_map
 from gagan.training.moments import FrechetLoss, MomentLoss
 
-PICTURE_HORIZON, PATCH_HORIZON = 100, 25  # In steps. A batch has few pictures, and many patches.
+PATCH_HORIZON = 25  # In steps. A batch has many patches, so this is shorter than that of whole pictures.
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Judge(nn.Module):
         super().__init__()
         self.seat, self.side = seat, seat.side or side
 
-    def moment_losses(self) -> list[MomentLoss]:
+    def moment_losses(self, horizon: int) -> list[MomentLoss]:
         return []
 
     def forward(self, views: Tensor) -> Evidence:
@@ -76,9 +76,9 @@ class ConvNextJudge(Judge):
         self.network = ConvNext(seat.weights())
         self.channels = [self.network.channels[k] for k in seat.heads]
 
-    def moment_losses(self) -> list[MomentLoss]:
+    def moment_losses(self, horizon: int) -> list[MomentLoss]:
         *_, patch, whole = self.network.channels
-        return [FrechetLoss(1, whole, PICTURE_HORIZON), MomentLoss(1, patch, PATCH_HORIZON)]
+        return [FrechetLoss(1, whole, horizon), MomentLoss(1, patch, PATCH_HORIZON)]
 
     def read(self, levels: list[Tensor]) -> Evidence:
         maps = {k: _normalised(levels[k]) for k in {*self.seat.heads, 2}}
@@ -94,9 +94,9 @@ class TransformerJudge(Judge):
         self.network = VisionTransformer(seat.weights(), self.side, 1 + max(seat.heads), exact=seat.exact)
         self.channels = [self.network.width] * len(seat.heads)
 
-    def moment_losses(self) -> list[MomentLoss]:
+    def moment_losses(self, horizon: int) -> list[MomentLoss]:
         width = self.network.width
-        return [FrechetLoss(2, width, PICTURE_HORIZON), MomentLoss(2, width, PATCH_HORIZON)]
+        return [FrechetLoss(2, width, horizon), MomentLoss(2, width, PATCH_HORIZON)]
 
     def read(self, levels: list[Tensor]) -> Evidence:
         wholes = torch.stack([levels[-1][:, 0], levels[-2][:, 1:].mean(1)])
@@ -113,8 +113,8 @@ class ClipJudge(Judge):
         self.network = Clip(seat.weights(), self.side, exact=seat.exact)
         self.channels, self.vector = [self.network.width] * len(seat.heads), self.network.width
 
-    def moment_losses(self) -> list[MomentLoss]:
-        return [FrechetLoss(1, self.network.embed.out_features, PICTURE_HORIZON)]
+    def moment_losses(self, horizon: int) -> list[MomentLoss]:
+        return [FrechetLoss(1, self.network.embed.out_features, horizon)]
 
     def read(self, levels: list[Tensor]) -> Evidence:
         maps = [*(as_map(levels[k][:, 1:]) for k in self.seat.heads), as_map(levels[-1][:, :1])]

@@ -17,7 +17,7 @@ class Lineup(NamedTuple):
     seats: tuple[Seat, ...]  # Any CLIP comes last, as the discriminator's head on a vector does.
     wide: bool = False  # Whether there is also a head on the unwarped picture.
     moment_interval: int = 1  # Steps from one factorisation of the covariances to the next.
-    pixel_votes: int = 1  # How many heads the one on the canonical view counts as, for the generator.
+    pixel_votes: int = 1  # How many heads a slow one on the canonical view counts as, for the generator.
 
 
 DINO = Seat(TransformerJudge, "timm/vit_small_patch16_224.dino", (0, 1, 2, 3), (2, 1))
@@ -47,8 +47,8 @@ class Judges(nn.Module):
         self.vector = self.members[-1].vector
         self.moment_gains = [gain for seat in seats for gain in seat.moment_gains]
 
-    def moment_losses(self) -> list[MomentLoss]:
-        return [loss for judge in self.members for loss in judge.moment_losses()]
+    def moment_losses(self, horizon: int) -> list[MomentLoss]:
+        return [loss for judge in self.members for loss in judge.moment_losses(horizon)]
 
     def forward(self, pictures: Tensor, shapes: Tensor, change: Augmentation) -> Evidence:
         pictures = with_smooth_gradient(with_coarse_colour(pictures) if self.coarse_colour else pictures)

@@ -10,10 +10,10 @@ from torch import Tensor, nn
 
 from gagan.geometry.warp import pixel_centres, sample
 from gagan.networks.filters import luma
-from gagan.training.examples import Examples
+from gagan.training.examples import Examples, spread
 
 SIDE, NEIGHBOURS = 12, 8
-MAX_EXAMPLES, MAX_LANDMARKS, CHUNK = 8192, 48, 256
+MAX_LANDMARKS = 48
 LEAST_CONTRAST = 0.03  # A flatter patch is not stretched, since it is mostly noise.
 
 
@@ -31,11 +31,12 @@ class PatchLoss(nn.Module):
         every = set(range(len(canonical)))
         inner = torch.tensor(sorted(every - set(ConvexHull(canonical.cpu()).vertices) or every))
         taper = torch.hann_window(SIDE + 2, periodic=False)[1:-1].sqrt()
-        self.register_buffer("landmarks", inner[_spread(len(inner), MAX_LANDMARKS)], persistent=False)
+        self.register_buffer("landmarks", inner[spread(len(inner), MAX_LANDMARKS)], persistent=False)
         self.register_buffer("window", taper.outer(taper).flatten(), persistent=False)
         self.to(examples.device)
-        batches = map(examples.load, _spread(len(examples), MAX_EXAMPLES).split(CHUNK))
-        known = torch.cat([self.cut(batch.pictures, batch.shapes).to(dtype) for batch in batches], 1)
+        known = torch.cat(
+            [self.cut(batch.pictures, batch.shapes).to(dtype) for batch in examples.survey()], 1
+        )
         energies = torch.stack([patches.float().square().sum(1) for patches in known])
         self.register_buffer("known", known, persistent=False)
         self.register_buffer("energies", energies[:, None], persistent=False)
@@ -58,8 +59,3 @@ class PatchLoss(nn.Module):
             along = (pull * patches).sum(2) / patches.square().sum(2).clamp(1e-3)
             targets = patches + pull - along[..., None] * patches
         return (patches - targets).square().mean()
-
-
-def _spread(count: int, most: int) -> Tensor:
-    """Evenly spaced indices."""
-    return torch.arange(min(count, most)) * count // min(count, most)

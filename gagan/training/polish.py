@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from gagan.model import Model
 from gagan.networks.backbone import Backbone
-from gagan.networks.critic import Panel
+from gagan.networks.critic import VERDICT_GAIN, Panel
 from gagan.networks.filters import detail
 from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Batch, Examples
@@ -19,12 +19,14 @@ from gagan.training.guided_setup import Encoder
 from gagan.training.judges import Evidence
 from gagan.training.lap import Variants, lap_loss, perturb, shift_loss, shifted
 from gagan.training.method import Method, Terms, descend
+from gagan.training.muon import Muon, other_weights
 from gagan.training.panels import PANELS, Judges
 from gagan.training.patches import PatchLoss
 from gagan.training.settings import Settings
 from gagan.training.switch import find_switch
+from gagan.training.teeth import TeethLoss
 
-ADAM_GAIN = 0.4
+ADAM_GAIN, HEADS_ADAM_GAIN = 0.4, 1 / 6
 CHECKED_SHARE = 4  # One picture in so many is also drawn in other shapes, and one has its code read.
 MASKING_NOISE = 0.025  # Drowns the noise of cameras, which the generator would imitate by hatching.
 
@@ -39,20 +41,20 @@ class PolishMethod(Method):
         self.judges = judges = self.backbone and Judges(settings, model.framing.extent)
         self.encoder = Encoder(model, self.backbone)
         channels, vector = (judges.channels, judges.vector) if judges else ([], 0)
-        self.discriminator = Panel(1 + self.lineup.wide, channels, settings.width, vector)
+        gain, self.pixel_votes = (VERDICT_GAIN, 1) if settings.quick_heads else (1, self.lineup.pixel_votes)
+        self.discriminator = Panel(1 + self.lineup.wide, channels, settings.width, vector, gain)
         self.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         precision = torch.bfloat16 if self.uses_bfloat16 else torch.float32
         if judges:  # Autocast would round their weights at every call, and normalise in float32.
             judges.to(precision)
-        self.moments = nn.ModuleList(judges.moment_losses() if judges and settings.moment_weight else [])
-        self.moments.to(self.device)
+        moments = judges.moment_losses(settings.moment_steps) if judges and settings.moment_weight else []
+        self.moments = nn.ModuleList(moments).to(self.device)
         self.patches = PatchLoss(examples, model.mesh.landmarks, precision) if settings.patch_weight else None
-        self.optimisers = [
-            *generator_optimisers(model, settings.generator_rate, ADAM_GAIN),
-            torch.optim.Adam(
-                self.discriminator.parameters(), settings.discriminator_rate, (0.0, 0.99), fused=True
-            ),
-        ]
+        self.teeth = (
+            TeethLoss(examples, model.mesh) if settings.teeth_weight and len(model.mesh.teeth) else None
+        )
+        self.optimisers = generator_optimisers(model, settings.generator_rate, ADAM_GAIN)
+        self.optimisers += _head_optimisers(self.discriminator, settings)
 
     @classmethod
     def download(cls, settings: Settings) -> None:
@@ -93,6 +95,8 @@ class PolishMethod(Method):
             losses["code"] = F.mse_loss(self.encoder(pictures[-some:], shapes[-some:]), codes[-some:])
         if self.patches:
             losses["patches"] = self.patches(pictures, shapes)
+        if self.teeth:
+            losses["teeth"] = self.teeth(pictures, shapes)
         losses["grain"] = detail(detail(pictures)).abs().mean()
         losses["saturation"] = saturation_loss(self.model, codes, shapes)
         weights = {
@@ -102,6 +106,7 @@ class PolishMethod(Method):
             "lap": settings.lap_weight,
             "shift": settings.shift_weight,
             "patches": settings.patch_weight,
+            "teeth": settings.teeth_weight,
             "grain": settings.grain_weight,
             "saturation": SATURATION_WEIGHT,
         }
@@ -119,12 +124,12 @@ class PolishMethod(Method):
         verdicts = [logits.chunk(2) for logits in self._judge(both, real)]
         hinges = [F.relu(1 - of_real).mean() + F.relu(1 + of_fake).mean() for of_real, of_fake in verdicts]
         losses = {"discriminator": torch.stack(hinges).mean()}
-        descend(losses["discriminator"], self.optimisers[2])
+        descend(losses["discriminator"], *self.optimisers[2:])
         if self.moments:
             losses["moments"] = self._moment_loss(real_vectors, fake_vectors, "refresh" in terms)
         if "generator" in terms:
             pixels, *features = (logits.mean() for logits in self._judge(fake, real))
-            losses["adversarial"] = -torch.stack([pixels] * self.lineup.pixel_votes + features).mean()
+            losses["adversarial"] = -torch.stack([pixels] * self.pixel_votes + features).mean()
         return losses
 
     def _steadiness(self, pictures: list[Tensor], shapes: list[Tensor]) -> dict[str, Tensor]:
@@ -151,3 +156,14 @@ class PolishMethod(Method):
     def _judge(self, evidence: list[Tensor], real: list[Tensor]) -> list[Tensor]:
         with self.mixed_precision():
             return self.discriminator(evidence, real)
+
+
+def _head_optimisers(panel: Panel, settings: Settings) -> list[torch.optim.Optimizer]:
+    rate = settings.discriminator_rate
+    if not settings.quick_heads:
+        return [torch.optim.Adam(panel.parameters(), rate, (0.0, 0.99), fused=True)]
+    matrices = panel.matrices()
+    return [
+        Muon(matrices, rate, momentum=0.8, weight_decay=0.05),
+        torch.optim.Adam(other_weights(panel, matrices), HEADS_ADAM_GAIN * rate, (0.5, 0.99), fused=True),
+    ]

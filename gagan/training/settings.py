@@ -52,6 +52,10 @@ class Settings:
     patch_weight: float = 0.0
     shift_weight: float = 0.0
     switch: bool = False
+    # Those before format 6 lack these.
+    moment_steps: int = 100
+    quick_heads: bool = False
+    teeth_weight: float = 0.0
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -97,6 +101,7 @@ RANGES = {
     "batch": (1, 4096),
     "decay_share": (0, 1),
     "average_steps": (1, math.inf),
+    "moment_steps": (1, math.inf),
     "lap_perturbations": (1, 64),
     "lap_interval": (1, math.inf),
     "code_noise": (0, 1),
@@ -123,7 +128,7 @@ PRESETS = {
         depth=1,
         batch=16,
         generator_rate=8e-4,
-        discriminator_rate=1e-3,
+        discriminator_rate=3e-3,
         lap_weight=2,
         lap_deviation=0.7,
         augment=0.5,
@@ -139,6 +144,8 @@ PRESETS = {
         patch_weight=5,
         shift_weight=12,
         switch=True,
+        quick_heads=True,
+        teeth_weight=1,
     ),
     "paper": PAPER,
     # At GAGAN's rate, the generator outruns these discriminators and goes on drawing noise.

@@ -29,7 +29,7 @@ def test_a_photo_is_its_own_nearest_patch_in_any_light(examples, kites, monkeypa
 
 
 def test_memory_is_bounded_and_nothing_is_stored(examples, kites, monkeypatch):
-    monkeypatch.setattr(patches, "MAX_EXAMPLES", 10)
+    monkeypatch.setattr("gagan.training.examples.SURVEYED", 10)
     loss = PatchLoss(examples, kites.mesh.landmarks, torch.bfloat16)
     assert (loss.landmarks.tolist(), loss.known.shape[1], loss.state_dict()) == ([4, 5, 6], 10, {})
 

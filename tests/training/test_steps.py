@@ -180,3 +180,13 @@ def test_polishing_cannot_tell_a_photo_by_a_band_that_the_generator_lacks():
         for pattern in (0, stripes, stripes.repeat_interleave(4)[:32])
     )
     assert (fine - plain).abs().max() < (coarse - plain).abs().max() / 1000
+
+
+@pytest.mark.parametrize("quick", [False, True])
+def test_every_weight_of_the_heads_learns_to_tell_photos_from_fakes(begin, quick):
+    method, batch = begin("polish", quick_heads=quick, discriminator_rate=3e-3 if quick else 1e-3)
+    stepper, weights = Stepper(method), list(method.discriminator.parameters())
+    before = [weight.clone() for weight in weights]
+    first, *_, last = (stepper(batch, frozenset())["discriminator"] for _ in range(60))
+    assert last < first / 2
+    assert not any(map(torch.equal, weights, before))
