@@ -49,6 +49,11 @@ class Face:
     appearance: Tensor  # (d,), in standard deviations
 
 
+def joined_credits(*credits: str) -> str:
+    """A model that is made from others inherits their terms."""
+    return " ".join(dict.fromkeys(filter(None, credits)))
+
+
 class Model(nn.Module):
     def __init__(
         self, architecture: Architecture, framing: Framing, shape_model: ShapeModel, mesh: Mesh, prior: Prior
@@ -71,6 +76,10 @@ class Model(nn.Module):
     def lineage(self) -> str:
         """Models of one lineage read shapes and appearance alike, and so open each other's edits."""
         return str(self.about.get("lineage", ""))
+
+    @property
+    def credits(self) -> str:
+        return str(self.about.get("credits", ""))
 
     @cached_property
     def shapes(self) -> ShapeModel:

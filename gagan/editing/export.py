@@ -70,7 +70,7 @@ def export_samples(
     manifest = {
         **asdict(draw),
         "labels": "Generated pictures, with the landmarks that were asked for. No person checked them.",
-        "terms": model.about.get("credits", ""),
+        "terms": model.credits,
         "model": {"name": name, **model.about},
     }
     MANIFEST_FORMAT.write(folder / MANIFEST, manifest)

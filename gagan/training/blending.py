@@ -8,7 +8,7 @@ from dataclasses import replace
 import torch
 
 from gagan.errors import InputError
-from gagan.model import Model
+from gagan.model import Model, joined_credits
 from gagan.networks.generator import Architecture
 from gagan.networks.warped import WarpedGenerator
 
@@ -32,8 +32,7 @@ def blend(models: Sequence[Model], shares: Sequence[float] = ()) -> Model:
     result = copy.deepcopy(models[0])
     for weight, *parts in zip(*(model.generator.parameters() for model in (result, *models)), strict=True):
         weight.copy_(sum(share / sum(shares) * part for share, part in zip(shares, parts, strict=True)))
-    credits = (str(model.about.get("credits", "")) for model in models)
-    result.about["credits"] = " ".join(dict.fromkeys(filter(None, credits)))
+    result.about["credits"] = joined_credits(*(model.credits for model in models))
     return result
 
 

@@ -15,7 +15,7 @@ from gagan import model_file
 from gagan.checking import blaming, validated
 from gagan.errors import InputError
 from gagan.files import Format, under
-from gagan.model import Model
+from gagan.model import Model, joined_credits
 from gagan.training import baselines
 from gagan.training.examples import Examples
 from gagan.training.guided import GuidedMethod
@@ -68,12 +68,11 @@ class State:
         model_file.check_size(model)
         weights = b"".join(tensor.cpu().numpy().tobytes() for tensor in model.state_dict().values())
         recipe = repr(plan).encode()  # Runs of one seed can start from the same weights.
-        credits = [str(start.about.get("credits", "")) if start else "", plan.credits]  # Terms are inherited.
         model.about = {
             "lineage": start.lineage if start else hashlib.sha256(weights + recipe).hexdigest()[:16],
             "photos": len(examples.photos),
             "seed": plan.seed,
-            "credits": " ".join(dict.fromkeys(credits)).strip(),
+            "credits": joined_credits(start.credits if start else "", plan.credits),
             "settings": asdict(plan.settings),
         }
         return cls(method, copy.deepcopy(model))
