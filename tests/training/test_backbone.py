@@ -159,9 +159,8 @@ def test_features_guide_and_polish_and_the_model_renders_without_them(
 ):
     run = create_run(tmp_path / "run", [write_toy_photos(tmp_path / "photos", 16)], PLAN)
     start = train(run, "cpu").finished_model()
-    settings = toy_settings(
-        "polish", start, pretrained=True, warm_up_steps=0, batch=4, feature_size=64, panel=panel
-    )
+    changes = {"feature_size": 64, "panel": panel, "quick_heads": panel == "both"}
+    settings = toy_settings("polish", start, pretrained=True, warm_up_steps=0, batch=4, **changes)
     polished = create_run(tmp_path / "more", [run.data_folder], Plan(settings, Budget(steps=2)), start=start)
     train(polished, "cpu")
     monkeypatch.setattr(pretrained, "hf_hub_download", None)
