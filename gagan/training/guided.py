@@ -14,7 +14,7 @@ from gagan.training.examples import Batch, Examples
 from gagan.training.guided_setup import Encoder, adapt_model, fit_model, importance_map
 from gagan.training.lap import draw_variants, lap_loss, perturb
 from gagan.training.method import Method, Terms, backward, descend
-from gagan.training.muon import Muon, other_weights
+from gagan.training.muon import muon_and_adam
 from gagan.training.settings import Settings
 
 WINDOW_SHARE = 0.75  # The backbone's input, relative to the picture's size.
@@ -26,11 +26,7 @@ SATURATION_WEIGHT = 0.1
 
 def generator_optimisers(model: Model, rate: float, adam_gain: float) -> list[torch.optim.Optimizer]:
     assert isinstance(model.generator, WarpedGenerator)
-    matrices = model.generator.matrices()
-    return [
-        Muon(matrices, rate, momentum=0.8, weight_decay=0.05),
-        torch.optim.Adam(other_weights(model.generator, matrices), adam_gain * rate, (0.5, 0.99), fused=True),
-    ]
+    return muon_and_adam(model.generator, model.generator.matrices(), rate, adam_gain)
 
 
 def saturation_loss(model: Model, codes: Tensor, shapes: Tensor) -> Tensor:

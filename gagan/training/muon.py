@@ -38,6 +38,16 @@ class Muon(torch.optim.Optimizer):
                 weight.mul_(kept).sub_(change.reshape(weight.shape))
 
 
+def muon_and_adam(
+    network: nn.Module, matrices: list[Tensor], rate: float, adam_gain: float
+) -> list[torch.optim.Optimizer]:
+    """The optimisers of one of a GAN's players."""
+    return [
+        Muon(matrices, rate, momentum=0.8, weight_decay=0.05),
+        torch.optim.Adam(other_weights(network, matrices), adam_gain * rate, (0.5, 0.99), fused=True),
+    ]
+
+
 def other_weights(network: nn.Module, matrices: list[Tensor]) -> list[Tensor]:
     """Those that Muon leaves to Adam."""
     return [weight for weight in network.parameters() if not any(weight is matrix for matrix in matrices)]

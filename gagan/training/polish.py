@@ -19,7 +19,7 @@ from gagan.training.guided_setup import Encoder
 from gagan.training.judges import Evidence
 from gagan.training.lap import Variants, lap_loss, perturb, shift_loss, shifted
 from gagan.training.method import Method, Terms, descend
-from gagan.training.muon import Muon, other_weights
+from gagan.training.muon import muon_and_adam
 from gagan.training.panels import PANELS, Judges
 from gagan.training.patches import PatchLoss
 from gagan.training.settings import Settings
@@ -162,8 +162,4 @@ def _head_optimisers(panel: Panel, settings: Settings) -> list[torch.optim.Optim
     rate = settings.discriminator_rate
     if not settings.quick_heads:
         return [torch.optim.Adam(panel.parameters(), rate, (0.0, 0.99), fused=True)]
-    matrices = panel.matrices()
-    return [
-        Muon(matrices, rate, momentum=0.8, weight_decay=0.05),
-        torch.optim.Adam(other_weights(panel, matrices), HEADS_ADAM_GAIN * rate, (0.5, 0.99), fused=True),
-    ]
+    return muon_and_adam(panel, panel.matrices(), rate, HEADS_ADAM_GAIN)
