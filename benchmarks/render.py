@@ -18,11 +18,8 @@ STAGES = {
     "repainters": "Painting in the canonical frame",
     "fine_canvas": "Painting in the canonical frame",
     "warp": "Rasterising the mesh",
-    "enter_coarse": "Finishing in the picture's frame",
-    "finish_coarse": "Finishing in the picture's frame",
-    "leave_coarse": "Finishing in the picture's frame",
-    "finish_fine": "Finishing in the picture's frame",
-    "to_pixels": "Finishing in the picture's frame",
+    "finisher": "Finishing in the picture's frame",
+    "inlay": "Finishing the inlay",
 }
 
 

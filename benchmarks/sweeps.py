@@ -35,13 +35,14 @@ def puppet(warp: Warp, frames: Tensor, shapes: Tensor) -> Tensor:
     return sample(frames[[middle]].expand_as(frames), sources)
 
 
-def flicker(warp: Warp, frames: Tensor, shapes: Tensor) -> float:
-    """The RMS distance, on the face, of the worst frame from the mean of its two neighbours."""
-    jumps = warp.to_canonical(frames, shapes).diff(2, 0) / 2
+def flicker(warp: Warp, frames: Tensor, shapes: Tensor) -> list[float]:
+    """The RMS distance of the worst frame from the mean of its two neighbours: on the face, and around it."""
+    jumps = (warp.to_canonical(frames, shapes).diff(2, 0) / 2).square().mean(1, keepdim=True)
+    masks = torch.stack([warp.object_mask, 1 - warp.object_mask])
     # A squeezed cheek counts for as much as it shows on the screen.
-    squares = warp.from_canonical(jumps.square().mean(1, keepdim=True) * warp.object_mask, shapes[1:-1])
+    squares = warp.from_canonical(jumps * masks, shapes[1:-1]).mean((2, 3))
     areas = warp.mesh.areas(shapes[1:-1])[:, warp.mesh.inner].sum(1)
-    return LEVELS * float((squares.mean((1, 2, 3)) / areas).sqrt().max())
+    return (LEVELS * (squares / torch.stack([areas, 1 - areas], 1)).sqrt().amax(0)).tolist()
 
 
 def texture_matches(warp: Warp, frames: Tensor, shapes: Tensor) -> tuple[float, float]:
@@ -61,14 +62,14 @@ def texture_matches(warp: Warp, frames: Tensor, shapes: Tensor) -> tuple[float, 
 def main(name: str, count: int) -> None:
     model = gagan.load(name, "cpu")
     warp = Warp(model.mesh, model.size)
-    print("Control: flicker in 8-bit levels, texture's match on the face, and on the screen (the puppet's)")
+    print("Flicker on the face, and around it; texture's match on the face, and on the screen (the puppet's)")
     for control in model.traits:
         rows = []
         for index in range(count):
             frames, shapes = sweep(model, model.sample(0, index), control)
             both = frames, puppet(warp, frames, shapes)
             rows.append(
-                [[flicker(warp, each, shapes), *texture_matches(warp, each, shapes)] for each in both]
+                [[*flicker(warp, each, shapes), *texture_matches(warp, each, shapes)] for each in both]
             )
         means = np.ma.masked_invalid(rows).mean(0).filled(np.nan).T
         print(f"{control}: " + ", ".join(f"{drawn:.2f} ({warped:.2f})" for drawn, warped in means))

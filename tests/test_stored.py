@@ -20,8 +20,8 @@ from gagan.training.plan import Budget
 from gagan.training.run import RUN_FORMAT, Run
 from gagan.training.state import STATE_FORMAT
 
-VERSIONS = [Path(__file__).parent / "stored" / name for name in "123456"]
-VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5, VERSION_6 = VERSIONS
+VERSIONS = [Path(__file__).parent / "stored" / name for name in "1234567"]
+VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5, VERSION_6, VERSION_7 = VERSIONS
 
 
 def test_a_model_and_its_edit_give_the_picture_that_they_gave():
@@ -51,7 +51,7 @@ def test_a_prepared_set_is_a_source(version, tmp_path):
     assert (len(photos), photos.coverage[:, 0].max(), photos.coverage[:, 1].min()) == (16, 0, 1)
 
 
-@pytest.mark.parametrize("version", VERSIONS, ids="123456")
+@pytest.mark.parametrize("version", VERSIONS, ids="1234567")
 def test_a_run_resumes(version, tmp_path):
     run = Run(shutil.copytree(version / "run", tmp_path / "run"))
     assert train(run, "cpu", Budget(steps=32)).step == 32
@@ -76,6 +76,21 @@ def test_only_runs_from_version_6_on_have_quick_heads_and_the_teeth_loss(version
     assert isinstance(method.optimisers[2], Muon) == ("teeth" in run.metrics()[-1]) == is_new
 
 
+def test_only_models_from_the_run_of_version_7_on_have_an_inlay():
+    assert [gagan.load(each / "run", "cpu").architecture.inlay for each in (VERSION_6, VERSION_7)] == [
+        False,
+        True,
+    ]
+
+
+def test_a_resumed_run_of_version_6_keeps_its_finishing_layers(tmp_path):
+    run = Run(shutil.copytree(VERSION_6 / "run", tmp_path / "run"))
+    stored = STATE_FORMAT.read_tensors(run.state_file)[1]["method.model.generator.to_pixels.weight"]
+    resumed = train(run, "cpu", Budget(steps=30)).method.model.generator.finisher.to_pixels.weight
+    assert stored.any()
+    assert resumed.equal(stored)
+
+
 def test_an_edit_of_the_bundled_faces_opens(faces):
     """If new bundled weights fail this, they are of another lineage, and users' edits need a migration."""
     assert round(faces.controls(read_edit(faces, VERSION_1 / "face.json").face)["shape3"], 2) == 1.5
@@ -83,7 +98,7 @@ def test_an_edit_of_the_bundled_faces_opens(faces):
 
 def test_every_current_version_has_an_example():
     formats = (MODEL_FORMAT, RUN_FORMAT, STATE_FORMAT, SET_FORMAT)
-    assert [each.version for each in (*formats, EDIT_FORMAT)] == [5, 6, 6, 2, 1], "Add one to tests/stored."
+    assert [each.version for each in (*formats, EDIT_FORMAT)] == [6, 7, 7, 2, 1], "Add one to tests/stored."
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "run.json", "state.safetensors", "data/set.json"])

@@ -59,7 +59,7 @@ def _read(photo: Image.Image, places: Tensor, *, sharp: bool) -> Tensor:
 def _change(model: Model, before: Face, after: Face, grid: int) -> Tensor:
     """(1, 6, grid, grid) over the window: where to read the photo, how much to hide, and what to add."""
     old, new = (_in_window(model.drawn_shape(face)) for face in (before, after))
-    mesh = Mesh(**{name: value.cpu() for name, value in model.mesh.named_buffers()})
+    mesh = Mesh(**{name: value.cpu() for name, value in model.mesh.state_dict().items()})
     places = pixel_centres(grid)
     found, barycentric = rasterise(with_skull(mesh, old, new) if model.traits else mesh, new[None], grid)
     flow = (interpolated(mesh.corners(old[None]), found, barycentric) - places).movedim(-1, 1)

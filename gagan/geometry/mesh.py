@@ -24,6 +24,7 @@ class Mesh(nn.Module):
     ring: Tensor  # (r, m), each ring point as a combination of landmarks
     anchors: Tensor  # (a, 2)
     triangles: Tensor  # (t, 3), of positive area on the canonical shape
+    canonical_areas: Tensor  # (t,)
 
     def __init__(
         self, landmarks: Tensor, ring: Tensor, anchors: Tensor, triangles: Tensor, teeth: Tensor | None = None
@@ -34,6 +35,7 @@ class Mesh(nn.Module):
         self.register_buffer("ring", ring)
         self.register_buffer("anchors", anchors)
         self.register_buffer("triangles", triangles)
+        self.register_buffer("canonical_areas", self.areas(landmarks), persistent=False)
 
     @classmethod
     def build(cls, landmarks: Tensor, *, whole_frame: bool = True) -> "Mesh":

@@ -31,17 +31,16 @@ def with_teeth(mesh: Mesh) -> Mesh:
     kept = mesh.triangles[[not set(triangle) <= REPLACED for triangle in mesh.triangles.tolist()]]
     kept = kept + len(teeth) * (kept >= len(landmarks))
     triangles = torch.cat([kept, torch.tensor(LIP_ENDS + TEETH + HOLLOW)])
-    result = Mesh(landmarks, mesh.ring, mesh.anchors, triangles, teeth)
-    areas = result.areas(landmarks)
-    result.triangles = triangles.where(areas[:, None] > 0, triangles.flip(1))
-    tiles = torch.isclose(areas.abs().sum(), mesh.areas(landmarks).sum(), rtol=1e-5) and areas.abs().min() > 0
-    return result if tiles else mesh
+    areas = Mesh(landmarks, mesh.ring, mesh.anchors, triangles, teeth).canonical_areas
+    triangles = triangles.where(areas[:, None] > 0, triangles.flip(1))
+    tiles = torch.isclose(areas.abs().sum(), mesh.canonical_areas.sum(), rtol=1e-5) and areas.abs().min() > 0
+    return Mesh(landmarks, mesh.ring, mesh.anchors, triangles, teeth) if tiles else mesh
 
 
 def shadow(mesh: Mesh, shapes: Tensor, found: Tensor, barycentric: Tensor) -> Tensor:
     """(B, h, w) for `rasterise`'s pixels: 1 just under the teeth of a wide mouth, fading to 0 at its lips."""
     hollow = slice(-len(HOLLOW), None)
-    growth = mesh.areas(shapes)[:, hollow].sum(1) / mesh.areas(mesh.landmarks)[hollow].sum() - 1
+    growth = mesh.areas(shapes)[:, hollow].sum(1) / mesh.canonical_areas[hollow].sum() - 1
     inside = found >= len(mesh.triangles) - len(HOLLOW)
     corners = mesh.triangles.expand(len(found), -1, -1)
     kinds = [corners >= len(mesh.landmarks), (corners >= min(LOWER_LIP)) & (corners <= max(LOWER_LIP))]

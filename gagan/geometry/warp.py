@@ -42,7 +42,7 @@ def rasterise(mesh: Mesh, shapes: Tensor, size: int) -> tuple[Tensor, Tensor]:
 
     # Where the mesh folds, front faces hide folded ones, the object hides the background, and
     # small parts such as the nose hide the cheek behind them.
-    depth = mesh.areas(mesh.landmarks) - 2 * mesh.inner - 4 * (areas > 0)
+    depth = mesh.canonical_areas - 2 * mesh.inner - 4 * (areas > 0)
     back_to_front = depth.argsort(dim=1, descending=True, stable=True)
     ranks = (back_to_front.argsort(1) + 1).masked_fill(collapsed, 0)
     nearest = _highest_rank(to_barycentric.detach(), ranks, size)
@@ -71,26 +71,26 @@ def interpolated(values: Tensor, found: Tensor, barycentric: Tensor) -> Tensor:
 
 def _highest_rank(to_barycentric: Tensor, ranks: Tensor, size: int) -> Tensor:
     """A scan-line fill: each triangle covers one run of each row."""
-    slope_x, slope_y, offset = to_barycentric[:, None].unbind(-1)
+    slope_x, slope_y, offset = to_barycentric.permute(3, 2, 0, 1).contiguous()[:, :, :, None]  # (3, B, 1, t)
     heights = (torch.arange(size, device=ranks.device) + 0.5) / size
-    at_left = slope_y * heights[:, None, None] + offset + ON_EDGE
-    crossings = -at_left / torch.where(slope_x == 0, 1e-20, slope_x) * size - 0.5
-    start = crossings.where(slope_x >= 0, 0).amax(-1).ceil().nan_to_num().clamp(0, size)
-    end = (crossings.where(slope_x < 0, size).amin(-1).floor() + 1).nan_to_num().clamp(0, size)
-    ranks = ranks[:, None] * (end > start)
+    at_left = slope_y * heights[:, None] + offset + ON_EDGE
+    crossings = (
+        (at_left / torch.where(slope_x == 0, -1e-20, -slope_x) * size - 0.5).nan_to_num().clamp(-1, size)
+    )
+    start = (crossings * (slope_x >= 0)).amax(0).ceil().clamp(0)
+    end = (crossings.maximum(torch.where(slope_x < 0, -1.0, size)).amin(0).floor() + 1).clamp(max=size)
+    ranks = ranks[:, None] * (end - start).clamp(0, 1).float()
 
     # A run is two overlapping blocks of 2^level pixels. Blocks are marked at their first pixel, then halved.
     levels = size.bit_length()
     level = ((end - start).clamp(1) + 0.5).log2().floor()
     marks = ranks.new_zeros(len(ranks), size, levels * size)
     for first in (start, end - level.exp2()):
-        marks = marks.scatter_reduce(
-            2, (level * size + first.clamp(0, size - 1)).round().long(), ranks, "amax"
-        )
+        marks.scatter_reduce_(2, (level * size + first.clamp(0, size - 1)).round().long(), ranks, "amax")
     *smaller, highest = marks.chunk(levels, 2)
     for power, blocks in reversed(list(enumerate(smaller))):
         highest = blocks.maximum(highest).maximum(F.pad(highest[..., : -(2**power)], (2**power, 0)))
-    return highest
+    return highest.long()
 
 
 class Warp(nn.Module):
@@ -141,8 +141,8 @@ class Warp(nn.Module):
         found, barycentric = self.locate(shapes)
         return self.canonical_places(found, barycentric), barycentric.sum(-1) > 0.5
 
-    def locate(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
-        return rasterise(self.mesh, shapes, self.size)
+    def locate(self, shapes: Tensor, scale: int = 1) -> tuple[Tensor, Tensor]:
+        return rasterise(self.mesh, shapes, scale * self.size)
 
     def canonical_places(self, found: Tensor, barycentric: Tensor) -> Tensor:
         return interpolated(self.corners.expand(len(found), -1, -1, -1), found, barycentric)

@@ -40,6 +40,11 @@ def detail(pictures: Tensor) -> Tensor:
     return pictures - smooth(pictures)
 
 
+def without_grid(pictures: Tensor) -> Tensor:
+    """Removes what `smooth` removes altogether, but keeps more of the rest."""
+    return pictures - detail(detail(pictures))
+
+
 def luma(pictures: Tensor) -> Tensor:
     red, green, blue = pictures.split(1, 1)
     return 0.3 * red + 0.59 * green + 0.11 * blue

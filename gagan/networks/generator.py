@@ -22,6 +22,7 @@ class Architecture:
     description: int = 0  # The length of the vector that appearance codes are made from, if any.
     depth: int = 0  # Extra layers of the warped generator, which a trained model can be given.
     guidance: float = 1.0  # How far sampling exaggerates what the prior has learned.
+    inlay: bool = False  # Whether the warped generator finishes the object before it is warped.
 
     def __post_init__(self) -> None:
         # These come from a file's header, and decide how much memory is asked for.

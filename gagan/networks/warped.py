@@ -19,13 +19,14 @@ from gagan.networks.appearance import LinearAppearance
 from gagan.networks.attention import TransformerBlock
 from gagan.networks.filters import smooth
 from gagan.networks.generator import Architecture, Generator
+from gagan.networks.inlay import Inlay
+from gagan.networks.layers import Canvas, Finisher, StyledBlock, channels_last, resized
 
 PAINT_CHANNELS = {8: 192, 16: 112, 32: 64, 64: 48}
 FINISH_CHANNELS = {8: 64, 16: 64, 32: 48, 64: 32, 128: 24}
 SEED_CHANNELS = 64
 STYLE, REFINER = 256, 512
 SHAPE_GAIN = 0.5  # The code has the larger say, so that the person outlasts a change of shape.
-DISPLACEMENT_GAIN = 16
 SHADOW_DEPTH = (0.62, 0.8, 0.8)  # The share of red, green and blue that the shadow in a mouth takes.
 RESPONSIVE = 1.5  # The input to tanh beyond which a gain hardly follows the style.
 
@@ -55,12 +56,7 @@ class WarpedGenerator(Generator):
 
         coarse, fine = scaled(FINISH_CHANNELS[size // 4]), scaled(FINISH_CHANNELS[size // 2])
         self.fine_canvas = Canvas(channels, fine, size // 2, code, shuffle=True)
-        self.enter_coarse = nn.Conv2d(fine + 2, coarse, 2, 2)
-        self.finish_coarse = StyledBlock(coarse, inputs + style)
-        self.leave_coarse = nn.Conv2d(coarse, fine, 1)
-        self.finish_fine = StyledBlock(fine, inputs + style)
-        self.to_pixels = nn.Conv2d(fine, 3 * 4, 3, padding=1)
-        nn.init.zeros_(self.to_pixels.weight)
+        self.finisher = Finisher(coarse, fine, inputs + style)
 
         # Each extra layer starts by adding nothing, so a trained generator can grow.
         extra, at_8, at_16 = range(architecture.depth), scaled(PAINT_CHANNELS[8]), scaled(PAINT_CHANNELS[16])
@@ -71,6 +67,13 @@ class WarpedGenerator(Generator):
             if re.fullmatch(r"refiners.*\.last|attention.*\.(proj|fc2)|repainters.*\.second", name):
                 for weight in layer.parameters():
                     nn.init.zeros_(weight)
+        self.inlay: Inlay | None = None
+        if architecture.inlay:
+            self.copy_to_inlay()
+        self.register_load_state_dict_pre_hook(_rename_finishing)
+
+    def copy_to_inlay(self) -> None:
+        self.inlay = Inlay(self.warp.mesh, 2 * self.warp.size, self.fine_canvas, self.finisher)
 
     def matrices(self) -> list[Tensor]:
         """The weights that mix many channels into many."""
@@ -98,7 +101,7 @@ class WarpedGenerator(Generator):
         code, inputs, style = self._conditions(appearance, deformations)
         sketch = self.linear.sketch(code, deformations)
 
-        x = _channels_last(self.seed(inputs).unflatten(1, (-1, 8, 8)))
+        x = channels_last(self.seed(inputs).unflatten(1, (-1, 8, 8)))
         for canvas, painter in zip(self.canvases, self.painters, strict=True):
             x = painter(canvas(x, sketch, appearance), style)
             if x.shape[-1] == 8:
@@ -107,67 +110,33 @@ class WarpedGenerator(Generator):
             elif x.shape[-1] == 16:
                 for block in self.repainters:
                     x = block(x, style)
-        x = self.fine_canvas(x, sketch, appearance)
 
         with torch.autocast(shapes.device.type, enabled=False):  # bfloat16 cannot address a pixel.
-            pixels = self.warp.locate(shapes)
-            grid = self.warp.canonical_places(*pixels)
+            pixels = self.warp.locate(shapes, 2 if self.inlay else 1)
+            places = self.warp.canonical_places(*pixels).movedim(-1, 1)
             shade = shadow(self.warp.mesh, shapes, *pixels) if len(self.warp.mesh.teeth) else None
-            x, sketch = sample_features(x, grid), sample(sketch, grid)
-        displacement = DISPLACEMENT_GAIN * (grid - pixel_centres(self.warp.size, grid.device)).movedim(-1, 1)
+            destinations = self.warp.grid(shapes) if self.inlay else None
 
-        coarse = self.finish_coarse(self.enter_coarse(torch.cat([x, displacement.to(x.dtype)], 1)), style)
-        x = self.finish_fine(x + _resized(self.leave_coarse(coarse), x.shape[-1]), style)
-        # The canonical view hides a pixel grid from the discriminator, so it is ruled out here.
-        detail = smooth(F.pixel_shuffle(self.to_pixels(F.leaky_relu(x, 0.2)), 2).float())
-        pictures = _resized(sketch, detail.shape[-1]) + detail
+        pictures = self._finished(self.fine_canvas(x, sketch, appearance), sketch, style, places)
+        if self.inlay:
+            colours = self.inlay(x, sketch, appearance, style, destinations)
+            pictures = self.inlay.laid(colours, pictures, places)
         if shade is None:
             return pictures
-        return pictures - self.shadow_depth * _resized(shade[:, None], pictures.shape[-1]) * (pictures + 1)
+        return pictures - self.shadow_depth * resized(shade[:, None], pictures.shape[-1]) * (pictures + 1)
+
+    def _finished(self, x: Tensor, sketch: Tensor, style: Tensor, places: Tensor) -> Tensor:
+        """Pictures from canonical features, given each pixel's canonical place (B, 2, h, w)."""
+        grid = resized(places, self.warp.size).movedim(1, -1)
+        with torch.autocast(grid.device.type, enabled=False):
+            x, sketch = sample_features(x, grid), sample(sketch, grid)
+        displacement = (grid - pixel_centres(self.warp.size, grid.device)).movedim(-1, 1)
+        # The canonical view hides a pixel grid from the discriminator, so it is ruled out here.
+        detail = smooth(self.finisher(x, displacement, style))
+        return resized(sketch, detail.shape[-1]) + detail
 
     def variance_shares(self) -> Tensor:
         return self.linear.variance_shares
-
-
-class Canvas(nn.Module):
-    """Brings features to a new size in the canonical frame, and adds what is known about each place."""
-
-    grain_sources: Tensor
-
-    def __init__(self, inputs: int, channels: int, side: int, code: int, *, shuffle: bool = False):
-        super().__init__()
-        self.side, self.shuffle = side, shuffle
-        self.carry = nn.Conv2d(inputs, channels * (4 if shuffle else 1), 1)
-        self.hints = nn.Conv2d(4, channels, 1, bias=False)
-        self.texture = nn.Parameter(torch.zeros(1, channels, side, side))
-        self.register_buffer("grain_sources", torch.randint(code, (4, side, side)))
-        with torch.no_grad():
-            self.hints.weight[:, 3] *= 0.2
-            if shuffle:  # The four sub-pixels start out equal, or they would leave a grid.
-                for tensor in self.carry.parameters():
-                    tensor.copy_(tensor[::4].repeat_interleave(4, 0))
-
-    def forward(self, x: Tensor, sketch: Tensor, appearance: Tensor) -> Tensor:
-        x = F.pixel_shuffle(self.carry(x), 2) if self.shuffle else _resized(self.carry(x), self.side)
-        # Noise for hair and pores is read off the code: it needs no seed, and follows the sliders.
-        a, b, c, d = F.rms_norm(appearance, appearance.shape[1:], eps=0.01)[:, self.grain_sources].split(1, 1)
-        hints = torch.cat([_resized(sketch, self.side), (a - b + c - d) / 2], 1)
-        return x + self.hints(_channels_last(hints)) + self.texture.to(x.dtype)
-
-
-class StyledBlock(nn.Module):
-    """A residual pair of convolutions whose input channels are scaled by the style."""
-
-    def __init__(self, channels: int, style: int):
-        super().__init__()
-        self.gains = nn.Linear(style, 2 * channels)
-        self.first = nn.Conv2d(channels, channels, 3, padding=1)
-        self.second = nn.Conv2d(channels, channels, 3, padding=1)
-
-    def forward(self, x: Tensor, style: Tensor) -> Tensor:
-        first, second = (1 + self.gains(style).tanh())[..., None, None].chunk(2, 1)
-        hidden = F.leaky_relu(self.first(x * first), 0.2, inplace=True)
-        return x + self.second(hidden * second)
 
 
 def _refiner(inputs: int, hidden: int, code: int) -> nn.Module:
@@ -178,11 +147,8 @@ def _refiner(inputs: int, hidden: int, code: int) -> nn.Module:
     return network
 
 
-def _channels_last(x: Tensor) -> Tensor:
-    return x.contiguous(memory_format=torch.channels_last)
-
-
-def _resized(x: Tensor, side: int) -> Tensor:
-    if side > x.shape[-1]:
-        return F.interpolate(x, size=side, mode="bilinear")
-    return x if side == x.shape[-1] else F.avg_pool2d(x, x.shape[-1] // side)
+def _rename_finishing(generator: nn.Module, tensors: dict[str, Tensor], prefix: str, *_: object) -> None:
+    """Before version 6, the finisher's layers were the generator's own."""
+    layers = tuple(prefix + name for name, _ in generator.get_submodule("finisher").named_children())
+    for name in [name for name in tensors if name.startswith(layers)]:
+        tensors[f"{prefix}finisher.{name.removeprefix(prefix)}"] = tensors.pop(name)

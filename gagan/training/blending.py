@@ -11,6 +11,7 @@ from gagan.errors import InputError
 from gagan.model import Model, joined_credits
 from gagan.networks.generator import Architecture
 from gagan.networks.warped import WarpedGenerator
+from gagan.training.starting import with_inlay
 
 
 @torch.no_grad()
@@ -29,6 +30,8 @@ def blend(models: Sequence[Model], shares: Sequence[float] = ()) -> Model:
                 f"Model {number} must be trained from the same model as the first, at its depth."
             )
 
+    if any(model.architecture.inlay for model in models):
+        models = list(map(with_inlay, models))
     result = copy.deepcopy(models[0])
     for weight, *parts in zip(*(model.generator.parameters() for model in (result, *models)), strict=True):
         weight.copy_(sum(share / sum(shares) * part for share, part in zip(shares, parts, strict=True)))
@@ -37,4 +40,4 @@ def blend(models: Sequence[Model], shares: Sequence[float] = ()) -> Model:
 
 
 def _kind(model: Model) -> tuple[str, Architecture]:
-    return model.lineage, replace(model.architecture, guidance=1)
+    return model.lineage, replace(model.architecture, guidance=1, inlay=False)

@@ -92,6 +92,7 @@ def fit_model(examples: Examples, settings: Settings, backbone: Backbone | None)
         descriptions.shape[1],
         settings.depth,
         settings.guidance,
+        settings.inlay,
     )
     prior = Prior.gaussian(torch.cat([parameters, codes], 1))
     model = Model(architecture, examples.photos.framing, shape_model, mesh.cpu(), prior)

@@ -65,7 +65,7 @@ def lap_loss(variants: Variants, object_mask: Tensor, mirror_share: float = 1.0)
     return loss
 
 
-def shift_loss(views: Tensor, shifted_views: Tensor, object_mask: Tensor) -> Tensor:
-    """The RMS change on the object when its shape is `shifted`. It is mostly aliasing, which flickers."""
-    squares = ((views - shifted_views).square() * object_mask).mean((1, 2, 3)) / object_mask.mean()
+def shift_loss(views: Tensor, shifted_views: Tensor, mask: Tensor) -> Tensor:
+    """The RMS change within a mask when the shape is `shifted`. It is mostly aliasing, which flickers."""
+    squares = ((views - shifted_views).square() * mask).mean((1, 2, 3)) / mask.mean()
     return (squares + 1e-8).sqrt().mean()

@@ -134,7 +134,9 @@ class PolishMethod(Method):
 
     def _steadiness(self, pictures: list[Tensor], shapes: list[Tensor]) -> dict[str, Tensor]:
         """Of the same codes in their shapes, in perturbed ones, and in any shifted ones."""
-        views, mask = list(map(self.warp.to_canonical, pictures, shapes)), self.warp.object_mask
+        views = list(map(self.warp.to_canonical, pictures, shapes))
+        # An inlay keeps the object steady, which leaves what lies around it.
+        mask = self.warp.covered if self.model.architecture.inlay else self.warp.object_mask
         losses = {"lap": lap_loss(Variants(torch.stack(views[:2], 1)), mask)}
         return losses | ({"shift": shift_loss(views[0], views[2], mask)} if views[2:] else {})
 

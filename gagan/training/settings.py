@@ -56,6 +56,8 @@ class Settings:
     moment_steps: int = 100
     quick_heads: bool = False
     teeth_weight: float = 0.0
+    # Those before format 7 lack this.
+    inlay: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -142,9 +144,10 @@ PRESETS = {
         panel="convnext",
         coarse_colour=True,
         patch_weight=5,
-        shift_weight=12,
+        shift_weight=5,
         switch=True,
         teeth_weight=1,
+        inlay=True,
     ),
     "paper": PAPER,
     # At GAGAN's rate, the generator outruns these discriminators and goes on drawing noise.

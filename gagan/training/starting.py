@@ -8,9 +8,11 @@ from typing import Any
 from gagan.errors import InputError
 from gagan.model import Model
 from gagan.networks.appearance import SKETCH_SIZE
+from gagan.networks.warped import WarpedGenerator
 from gagan.training.settings import PRESETS, Settings
 
 FINE_TUNING: dict[str, Any] = {"augment": 1.0, "generator_rate": 1e-3}
+GROWING = ("depth", "inlay")
 
 
 def choose_settings(preset: str, changes: Mapping[str, str], start: Model | None = None) -> Settings:
@@ -19,13 +21,14 @@ def choose_settings(preset: str, changes: Mapping[str, str], start: Model | None
         raise InputError(f"There is no preset '{preset}': choose from {', '.join(PRESETS)}.")
     settings = PRESETS[preset]
     if start:
-        fitted: dict[str, Any] = _inherited(start) | {"depth": max(start.architecture.depth, settings.depth)}
+        grows = {name: max(getattr(start.architecture, name), getattr(settings, name)) for name in GROWING}
+        fitted: dict[str, Any] = _inherited(start) | grows
         settings = replace(settings, **fitted, **(FINE_TUNING if settings.method == "guided" else {}))
     return settings.overridden(changes)
 
 
 def grown(start: Model, settings: Settings, generator: str) -> Model:
-    """A trainable model that draws what `start` does, with any extra layers that the settings ask for."""
+    """A trainable model like `start`, with any extra layers that the settings ask for."""
     if start.architecture.generator != generator:
         raise InputError(
             f"The method {settings.method} cannot continue a {start.architecture.generator} model."
@@ -33,14 +36,22 @@ def grown(start: Model, settings: Settings, generator: str) -> Model:
     for name, value in _inherited(start).items():
         if getattr(settings, name) != value:
             raise InputError(f"The model to start from has {name} {value}, which cannot be changed.")
-    if settings.depth < start.architecture.depth:
-        raise InputError(
-            f"The model to start from has depth {start.architecture.depth}, which can only grow."
-        )
+    for name in GROWING:
+        if getattr(settings, name) < (value := getattr(start.architecture, name)):
+            raise InputError(f"The model to start from has {name}={str(value).lower()}, which it must keep.")
     architecture = replace(start.architecture, depth=settings.depth, guidance=settings.guidance)
     model = Model(architecture, start.framing, *copy.deepcopy((start.shape_model, start.mesh, start.prior)))
     model.load_state_dict(model.state_dict() | start.state_dict())
-    return model.requires_grad_()
+    return (with_inlay(model) if settings.inlay else model).requires_grad_()
+
+
+def with_inlay(model: Model) -> Model:
+    """A new inlay draws nearly what the model did, without the flicker."""
+    model = copy.deepcopy(model)
+    if isinstance(model.generator, WarpedGenerator) and not model.architecture.inlay:
+        model.architecture = replace(model.architecture, inlay=True)
+        model.generator.copy_to_inlay()
+    return model
 
 
 def _inherited(start: Model) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import torch
 
 from gagan.errors import InputError
 from gagan.training.blending import blend
-from gagan.training.starting import choose_settings, grown
+from gagan.training.starting import choose_settings, grown, with_inlay
 
 
 def moved(model, by, **about):
@@ -43,3 +43,11 @@ def test_strangers_and_other_depths_are_refused(kites):
 def test_bad_shares_are_refused(kites, shares):
     with pytest.raises(InputError, match="share"):
         blend([kites, kites], shares)
+
+
+def test_a_model_with_an_inlay_blends_with_its_start_which_has_none(kites):
+    inlaid = with_inlay(kites)
+    blended = blend([kites, moved(inlaid, 0.4)])
+    pairs = zip(blended.generator.parameters(), inlaid.generator.parameters(), strict=True)
+    assert all(torch.allclose(ours, first + 0.2, atol=1e-5) for ours, first in pairs)
+    assert blended.architecture.inlay

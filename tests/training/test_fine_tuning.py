@@ -10,7 +10,7 @@ from gagan.preparing.practice import practice_photos
 from gagan.training.creation import create_run
 from gagan.training.loop import train
 from gagan.training.plan import Budget, Plan
-from gagan.training.starting import choose_settings, grown
+from gagan.training.starting import choose_settings, grown, with_inlay
 from tests.toy import toy_settings, write_toy_photos
 
 
@@ -36,7 +36,11 @@ def test_fine_tuning_learns_the_new_photos_and_keeps_the_sliders(kites, tmp_path
 
 
 def test_a_generator_that_grows_draws_what_it_drew(faces):
-    deeper = grown(faces, choose_settings("polish", {"depth": "2"}, faces), "warped")
+    deeper = grown(
+        faces,
+        choose_settings("polish", {"depth": "2", "inlay": str(faces.architecture.inlay)}, faces),
+        "warped",
+    )
     assert len(list(deeper.parameters())) > len(list(faces.parameters()))
     assert torch.allclose(deeper.picture(faces.sample(4)), faces.picture(faces.sample(4)), atol=1e-4)
 
@@ -54,6 +58,8 @@ def test_what_does_not_fit_the_model_is_refused(kites, toy_photos, tmp_path):
 
     with pytest.raises(InputError, match="has size 32"):
         create([toy_photos], size=64)
+    with pytest.raises(InputError, match="has inlay=true, which it must keep"):
+        create([toy_photos], start=with_inlay(kites), inlay=False)
     with pytest.raises(InputError, match="cannot continue"):
         create([toy_photos], "paper")
     with pytest.raises(InputError, match="--from"):

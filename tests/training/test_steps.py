@@ -167,7 +167,7 @@ def test_a_close_up_is_centred_and_enlarged():
 @pytest.mark.parametrize("preset", ["default", "polish"])
 def test_a_channel_that_is_switched_off_is_pulled_back(begin, preset):
     method, batch = begin(preset)
-    bias = method.model.generator.finish_fine.gains.bias
+    bias = method.model.generator.finisher.finish_fine.gains.bias
     bias.data.fill_(-50)  # The gains are exactly 0, so no loss on the picture can reach them.
     assert method.step(batch, EVERY_TERM)["saturation"] > 1
     assert (bias > -50).all()
