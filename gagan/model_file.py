@@ -88,7 +88,7 @@ def check_size(model: Model) -> None:
     if size > MAX_BYTES:
         raise InputError(
             f"This model would take {size / 2**20:.1f} MiB and the limit is {MAX_BYTES >> 20}: "
-            "lower the setting width or appearance_components."
+            "lower the setting width or appearance_components, or add no depth or inlay."
         )
 
 

@@ -1,7 +1,7 @@
 """The default generator: paint in the canonical frame, warp to the shape, then finish the picture.
 
 The warp carries the geometry, so landmarks are obeyed from the first step and texture moves with
-the head. No layer mixes the pictures of a batch.
+the head. An inlay may then replace the object. No layer mixes the pictures of a batch.
 """
 
 import re

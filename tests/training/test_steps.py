@@ -53,6 +53,15 @@ def test_a_step_runs_in_bfloat16(begin, preset):
     assert all(loss.isfinite() for loss in method.step(batch, EVERY_TERM).values())
 
 
+@pytest.mark.parametrize("preset", ["default", "polish"])
+def test_every_weight_of_an_inlay_learns(begin, preset):
+    method, batch = begin(preset, inlay=True)
+    weights = list(method.model.generator.inlay.parameters())
+    for _ in range(2):  # A new model's last layer is zero, and passes nothing back at first.
+        Stepper(method)(batch, EVERY_TERM)
+    assert all(weight.grad.any() for weight in weights)
+
+
 def test_only_the_step_that_compiles_is_left_off_the_clock(begin):
     method, batch = begin("default", compile=True)
     stepper = Stepper(method)
