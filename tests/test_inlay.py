@@ -60,7 +60,7 @@ def test_a_face_that_moves_by_a_pixel_keeps_its_eyes(faces, plain):
         )
         return (first - second).square().mean().sqrt()
 
-    assert change(with_inlay(faces)) < change(plain) / 5
+    assert change(faces) < change(plain) / 5
 
 
 def test_a_fold_gives_a_soft_line_and_the_rest_stays_sharp():

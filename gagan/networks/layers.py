@@ -83,6 +83,8 @@ def channels_last(x: Tensor) -> Tensor:
 
 
 def resized(x: Tensor, side: int) -> Tensor:
-    if 2 * side >= x.shape[-1] != side:  # For a half, this is the mean of four, and faster than pooling.
+    if side == x.shape[-1]:
+        return x
+    if 2 * side >= x.shape[-1]:  # For a half, this is the mean of four, and faster than pooling.
         return F.interpolate(x, size=side, mode="bilinear")
-    return x if side == x.shape[-1] else F.avg_pool2d(x, x.shape[-1] // side)
+    return F.avg_pool2d(x, x.shape[-1] // side)

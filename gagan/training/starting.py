@@ -47,11 +47,13 @@ def grown(start: Model, settings: Settings, generator: str) -> Model:
 
 def with_inlay(model: Model) -> Model:
     """A new inlay draws nearly what the model did, without the flicker."""
-    model = copy.deepcopy(model)
-    if isinstance(model.generator, WarpedGenerator) and not model.architecture.inlay:
-        model.architecture = replace(model.architecture, inlay=True)
-        model.generator.copy_to_inlay()
-    return model
+    if model.architecture.inlay or not isinstance(model.generator, WarpedGenerator):
+        return model
+    inlaid = copy.deepcopy(model)
+    assert isinstance(inlaid.generator, WarpedGenerator)
+    inlaid.architecture = replace(model.architecture, inlay=True)
+    inlaid.generator.copy_to_inlay()
+    return inlaid
 
 
 def _inherited(start: Model) -> dict[str, Any]:

@@ -36,11 +36,7 @@ def test_fine_tuning_learns_the_new_photos_and_keeps_the_sliders(kites, tmp_path
 
 
 def test_a_generator_that_grows_draws_what_it_drew(faces):
-    deeper = grown(
-        faces,
-        choose_settings("polish", {"depth": "2", "inlay": str(faces.architecture.inlay)}, faces),
-        "warped",
-    )
+    deeper = grown(faces, choose_settings("polish", {"depth": "2"}, faces), "warped")
     assert len(list(deeper.parameters())) > len(list(faces.parameters()))
     assert torch.allclose(deeper.picture(faces.sample(4)), faces.picture(faces.sample(4)), atol=1e-4)
 
