@@ -20,10 +20,10 @@ MOVED = 2.5  # In pixels. Texture that moved less still matches its old place.
 LEVELS = 127.5
 
 
-def sweep(model: Model, face: Face, control: str) -> tuple[Tensor, Tensor]:
+def sweep(model: Model, face: Face, control: str, values: list[float] = VALUES) -> tuple[Tensor, Tensor]:
     """The frames, and their shapes."""
     start = model.controls(face)[control]
-    faces = [model.edit(face, **{control: value - start}) for value in VALUES]
+    faces = [model.edit(face, **{control: value - start}) for value in values]
     frames = from_bytes(torch.from_numpy(np.stack([np.asarray(model.render(each)) for each in faces])))
     return frames, torch.stack([each.shape for each in faces])
 
