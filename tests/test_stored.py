@@ -20,8 +20,8 @@ from gagan.training.plan import Budget
 from gagan.training.run import RUN_FORMAT, Run
 from gagan.training.state import STATE_FORMAT
 
-VERSIONS = [Path(__file__).parent / "stored" / name for name in "1234567"]
-VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5, VERSION_6, VERSION_7 = VERSIONS
+VERSIONS = [Path(__file__).parent / "stored" / name for name in "12345678"]
+VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5, VERSION_6, VERSION_7, VERSION_8 = VERSIONS
 
 
 def test_a_model_and_its_edit_give_the_picture_that_they_gave():
@@ -51,7 +51,7 @@ def test_a_prepared_set_is_a_source(version, tmp_path):
     assert (len(photos), photos.coverage[:, 0].max(), photos.coverage[:, 1].min()) == (16, 0, 1)
 
 
-@pytest.mark.parametrize("version", VERSIONS, ids="1234567")
+@pytest.mark.parametrize("version", VERSIONS, ids="12345678")
 def test_a_run_resumes(version, tmp_path):
     run = Run(shutil.copytree(version / "run", tmp_path / "run"))
     assert train(run, "cpu", Budget(steps=32)).step == 32
@@ -83,6 +83,23 @@ def test_only_models_from_the_run_of_version_7_on_have_an_inlay():
     ]
 
 
+@pytest.mark.parametrize(("version", "is_new"), [(VERSION_7, False), (VERSION_8, True)], ids="78")
+def test_only_runs_from_version_8_on_narrow_the_switch_and_remove_checks(version, is_new, tmp_path):
+    run = Run(shutil.copytree(version / "run", tmp_path / "run"))
+    state = train(run, "cpu", Budget(steps=32))
+    assert state.method.settings.remove_checks == is_new
+    for model in (state.average, gagan.load(version / "run", "cpu")):
+        assert bool((model.prior.spread < 1).any()) == is_new
+
+
+def test_the_picture_of_version_8_depends_on_its_spread():
+    model = gagan.load(VERSION_8 / "run", "cpu")
+    model.prior.spread.fill_(1)
+    assert (
+        np.abs(np.asarray(model.render(model.sample(1)), int) - Image.open(VERSION_8 / "run.png")).max() > 5
+    )
+
+
 def test_a_resumed_run_of_version_6_keeps_its_finishing_layers(tmp_path):
     run = Run(shutil.copytree(VERSION_6 / "run", tmp_path / "run"))
     stored = STATE_FORMAT.read_tensors(run.state_file)[1]["method.model.generator.to_pixels.weight"]
@@ -98,7 +115,7 @@ def test_an_edit_of_the_bundled_faces_opens(faces):
 
 def test_every_current_version_has_an_example():
     formats = (MODEL_FORMAT, RUN_FORMAT, STATE_FORMAT, SET_FORMAT)
-    assert [each.version for each in (*formats, EDIT_FORMAT)] == [6, 7, 7, 2, 1], "Add one to tests/stored."
+    assert [each.version for each in (*formats, EDIT_FORMAT)] == [7, 8, 8, 2, 1], "Add one to tests/stored."
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "run.json", "state.safetensors", "data/set.json"])

@@ -34,6 +34,15 @@ class Canvas(nn.Module):
         hints = torch.cat([resized(sketch, self.side), (a - b + c - d) / 2], 1)
         return x + self.hints(channels_last(hints)) + self.texture.to(x.dtype)
 
+    @torch.no_grad()
+    def remove_checks(self) -> None:
+        """Take from a shuffle's weights all that would turn an even area into a chequerboard."""
+        for tensor in self.carry.parameters():
+            a, b, c, d = (tensor[place::4] for place in range(4))
+            checks = (a - b - c + d) / 4
+            for sub_pixel, sign in ((a, 1), (b, -1), (c, -1), (d, 1)):
+                sub_pixel.sub_(checks, alpha=sign)
+
     def part(self, window: tuple[slice, slice]) -> "Canvas":
         """A copy that covers a square of this one's rows and columns."""
         part = copy.deepcopy(self)

@@ -16,18 +16,21 @@ BORROWED_VECTORS = 32
 NOISE_POWER = -0.22  # Guidance spreads the vectors out, and narrower noise offsets that.
 BLOCKS, TIME_FEATURES, SOLVER_STEPS = 2, 8, 8
 SWITCH_OFF, SWITCH_EDGE, SWITCH_ON = -1.0, 0.5, 2.5  # In standard deviations.
+SWITCH_TYPICAL = 4.0
 
 
 class Prior(nn.Module):
     mean: Tensor  # (d,)
     factor: Tensor  # (d, d), the covariance's Cholesky factor
     switch: Tensor  # (2, d): the gauge and the motion of something that is either there or not, or zeros
+    spread: Tensor  # (d,): the share of its distance from a typical one that each value keeps when that is on
 
     def __init__(self, mean: Tensor, factor: Tensor, hidden: int):
         super().__init__()
         self.register_buffer("mean", mean)
         self.register_buffer("factor", factor.contiguous())
         self.register_buffer("switch", mean.new_zeros(2, len(mean)))
+        self.register_buffer("spread", torch.ones_like(mean))
         self.enter = nn.Linear(len(mean) + TIME_FEATURES, hidden)
         self.blocks = nn.ModuleList(_GatedBlock(hidden) for _ in range(BLOCKS))
         self.leave = nn.Linear(hidden, len(mean), bias=False)
@@ -82,9 +85,10 @@ class Prior(nn.Module):
     def settled(self, vectors: Tensor) -> Tensor:
         """Vectors (B, d) with the switch pushed well on or well off."""
         gauge, motion = self.switch
-        values = (vectors - self.mean) @ gauge
-        pushes = torch.where(values > SWITCH_EDGE, (SWITCH_ON - values).relu(), SWITCH_OFF - values.relu())
-        return vectors + pushes[:, None] * motion
+        values = (vectors - self.mean) @ gauge[:, None]
+        on = vectors + (SWITCH_ON - values).relu() * motion
+        off = vectors + (SWITCH_OFF - values.relu()) * motion
+        return (self.mean + SWITCH_TYPICAL * motion).lerp(on, self.spread).where(values > SWITCH_EDGE, off)
 
 
 class _GatedBlock(nn.Module):

@@ -12,6 +12,7 @@ from gagan.model import Model
 from gagan.networks.backbone import Backbone
 from gagan.networks.critic import VERDICT_GAIN, Panel
 from gagan.networks.filters import detail
+from gagan.networks.layers import Canvas
 from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Batch, Examples
 from gagan.training.guided import SATURATION_WEIGHT, generator_optimisers, saturation_loss
@@ -23,7 +24,7 @@ from gagan.training.muon import muon_and_adam
 from gagan.training.panels import PANELS, Judges
 from gagan.training.patches import PatchLoss
 from gagan.training.settings import Settings
-from gagan.training.switch import find_switch
+from gagan.training.switch import find_switch, switched_spread
 from gagan.training.teeth import TeethLoss
 
 ADAM_GAIN, HEADS_ADAM_GAIN = 0.4, 1 / 6
@@ -67,6 +68,7 @@ class PolishMethod(Method):
     def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> "PolishMethod":
         assert start, "A plan to polish always has a model."
         start.prior.switch.copy_(find_switch(start) if settings.switch else torch.zeros(()))
+        start.prior.spread.copy_(switched_spread(start))
         return cls(start, examples, settings)
 
     def terms(self, number: int) -> Terms:
@@ -112,6 +114,10 @@ class PolishMethod(Method):
         }
         weighted = [weight * losses[name] for name, weight in weights.items() if name in losses]
         descend(torch.stack(weighted).sum(), *self.optimisers[:2])
+        if settings.remove_checks:
+            for layer in self.model.generator.modules():
+                if isinstance(layer, Canvas) and layer.shuffle:
+                    layer.remove_checks()
         return losses
 
     def _compete(self, pictures: Tensor, batch: Batch, terms: Terms) -> dict[str, Tensor]:

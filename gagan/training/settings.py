@@ -58,6 +58,8 @@ class Settings:
     teeth_weight: float = 0.0
     # Those before format 7 lack this.
     inlay: bool = False
+    # Those before format 8 lack this.
+    remove_checks: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -148,6 +150,7 @@ PRESETS = {
         switch=True,
         teeth_weight=1,
         inlay=True,
+        remove_checks=True,
     ),
     "paper": PAPER,
     # At GAGAN's rate, the generator outruns these discriminators and goes on drawing noise.

@@ -20,6 +20,18 @@ APART = 1.0  # In standard deviations.
 ALIKE = 0.97  # The cosine of two directions that count as one.
 LEAST_SPLIT = 0.62  # The share of the variance that lies between the two states. A Gaussian gives 0.44.
 LEAST_SHARE = 1 / 3  # Of the change in fine detail that lies on the object.
+LEADING_SHARE, MINOR_SPREAD = 0.1, 0.6
+
+
+def switched_spread(model: Model) -> Tensor:
+    """A value for `Prior.spread`. Few photos have the thing, so only typical codes draw it whole.
+
+    The shape and the code's leading components, which hold colour and light, are left alone.
+    """
+    spread = torch.ones_like(model.prior.mean)
+    leading = int(LEADING_SHARE * model.architecture.appearance_components)
+    spread[model.shape_model.components + leading :] = MINOR_SPREAD
+    return spread
 
 
 @torch.no_grad()

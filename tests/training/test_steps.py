@@ -62,6 +62,18 @@ def test_every_weight_of_an_inlay_learns(begin, preset):
     assert all(weight.grad.any() for weight in weights)
 
 
+@pytest.mark.parametrize("removed", [True, False])
+def test_polishing_leaves_no_shuffle_that_draws_checks_on_an_even_area(begin, removed):
+    method, batch = begin("polish", remove_checks=removed)
+    method.step(batch, EVERY_TERM)
+    generator = method.model.generator
+    for canvas in (generator.fine_canvas, generator.inlay.canvas):
+        even = torch.randn(8, canvas.carry.in_channels, 1, 1)
+        cells = torch.pixel_shuffle(canvas.carry(even), 2)
+        assert bool(cells.diff(dim=2).diff(dim=3).abs().max() < 1e-5) == removed
+        assert cells.diff(dim=2).abs().max() > 1e-3
+
+
 def test_only_the_step_that_compiles_is_left_off_the_clock(begin):
     method, batch = begin("default", compile=True)
     stepper = Stepper(method)

@@ -4,7 +4,7 @@ import torch
 from gagan import Warp, model_file
 from gagan.networks.prior import SWITCH_EDGE, SWITCH_OFF, SWITCH_ON, Prior
 from gagan.training.starting import grown
-from gagan.training.switch import find_switch, splitting_directions
+from gagan.training.switch import MINOR_SPREAD, find_switch, splitting_directions, switched_spread
 from tests.toy import toy_settings
 
 
@@ -27,6 +27,22 @@ def test_settling_leaves_nothing_half_on_and_moves_nothing_else():
     on, off = settled[:, 2] - 1 > SWITCH_ON - 1e-4, settled[:, 2] - 1 < SWITCH_OFF + 1e-4
     assert torch.equal(on, vectors[:, 2] - 1 > SWITCH_EDGE) and torch.equal(off, ~on)
     assert torch.equal(settled[:, :2], vectors[:, :2])
+
+
+def test_only_vectors_that_are_on_are_drawn_together():
+    prior, vectors = Prior(torch.ones(3), torch.eye(3), 8), 1 + 2 * torch.randn(500, 3)
+    prior.spread[1:] = 0.5
+    assert torch.equal(prior.settled(vectors), vectors)
+    prior.switch[:, 2] = 1
+    settled, on = prior.settled(vectors), vectors[:, 2] - 1 > SWITCH_EDGE
+    assert torch.equal(settled[:, 0], vectors[:, 0]) and torch.equal(settled[~on, 1], vectors[~on, 1])
+    assert torch.allclose(settled[on, 1] - 1, (vectors[on, 1] - 1) / 2, atol=1e-6)
+    assert settled[on, 2].min() - 1 > SWITCH_ON
+
+
+def test_a_face_with_glasses_keeps_its_shape_and_its_leading_components(faces):
+    kept, narrowed = switched_spread(faces).split([50 + 12, 116])
+    assert (kept == 1).all() and (narrowed == MINOR_SPREAD).all()
 
 
 @pytest.mark.parametrize("on_object", [True, False])
