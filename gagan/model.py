@@ -25,7 +25,7 @@ from gagan.geometry.turning import Turning
 from gagan.geometry.warp import Warp
 from gagan.networks import dcgan
 from gagan.networks.generator import Architecture, Generator
-from gagan.networks.prior import Prior
+from gagan.networks.prior import DRAWS, Prior
 from gagan.networks.warped import WarpedGenerator
 
 GENERATORS: dict[str, type[Generator]] = {
@@ -125,12 +125,12 @@ class Model(nn.Module):
             raise InputError(f"Variety must be from 0 to {MAX_VARIETY}.")
         components, learned = self.shapes.components, len(self.prior.mean)
         length = components + self.architecture.appearance_components
-        vector = variety * torch.from_numpy(
-            np.random.default_rng([seed, index]).standard_normal(length, np.float32)
-        )
+        guidance, generator = self.architecture.guidance, np.random.default_rng([seed, index])
+        draws = torch.from_numpy(generator.standard_normal((1, DRAWS, length), np.float32))
+        noise = self.prior.chosen_noise(draws[..., :learned], guidance, self.architecture.reach)
+        drawn = self.prior.settled(self.prior(variety * noise, guidance))[0].cpu()
         # A generator that was trained on plain noise has a prior over shapes only.
-        drawn = self.prior(vector[None, :learned], self.architecture.guidance)
-        vector[:learned] = self.prior.settled(drawn)[0].cpu()
+        vector = torch.cat([drawn, variety * draws[0, 0, learned:]])
         return Face(self.shapes.decode(vector[:components]), vector[components:])
 
     def edit(self, face: Face, /, **amounts: float) -> Face:

@@ -21,7 +21,7 @@ from gagan.networks.generator import Architecture
 from gagan.networks.prior import MAX_HIDDEN, Prior
 
 MAX_BYTES = 16 * 2**20
-MODEL_FORMAT = Format("model", version=7, max_bytes=MAX_BYTES)
+MODEL_FORMAT = Format("model", version=8, max_bytes=MAX_BYTES)
 HEADER_ROOM = 2**16
 RUN_MODEL = "model.safetensors"
 HALVED_ABOVE = 20_000  # Tensors with more values are weights, and stored as float16.

@@ -20,8 +20,8 @@ from gagan.training.plan import Budget
 from gagan.training.run import RUN_FORMAT, Run
 from gagan.training.state import STATE_FORMAT
 
-VERSIONS = [Path(__file__).parent / "stored" / name for name in "12345678"]
-VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5, VERSION_6, VERSION_7, VERSION_8 = VERSIONS
+VERSIONS = [Path(__file__).parent / "stored" / name for name in "123456789"]
+VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5, VERSION_6, VERSION_7, VERSION_8, VERSION_9 = VERSIONS
 
 
 def test_a_model_and_its_edit_give_the_picture_that_they_gave():
@@ -51,7 +51,7 @@ def test_a_prepared_set_is_a_source(version, tmp_path):
     assert (len(photos), photos.coverage[:, 0].max(), photos.coverage[:, 1].min()) == (16, 0, 1)
 
 
-@pytest.mark.parametrize("version", VERSIONS, ids="12345678")
+@pytest.mark.parametrize("version", VERSIONS, ids="123456789")
 def test_a_run_resumes(version, tmp_path):
     run = Run(shutil.copytree(version / "run", tmp_path / "run"))
     assert train(run, "cpu", Budget(steps=32)).step == 32
@@ -100,6 +100,13 @@ def test_the_picture_of_version_8_depends_on_its_spread():
     )
 
 
+@pytest.mark.parametrize(("version", "reach"), [(VERSION_8, 0), (VERSION_9, 0.4)], ids="89")
+def test_only_runs_from_version_9_on_have_a_reach(version, reach, tmp_path):
+    run = Run(shutil.copytree(version / "run", tmp_path / "run"))
+    assert train(run, "cpu", Budget(steps=32)).method.settings.reach == reach
+    assert gagan.load(run.folder, "cpu").architecture.reach == reach
+
+
 def test_a_resumed_run_of_version_6_keeps_its_finishing_layers(tmp_path):
     run = Run(shutil.copytree(VERSION_6 / "run", tmp_path / "run"))
     stored = STATE_FORMAT.read_tensors(run.state_file)[1]["method.model.generator.to_pixels.weight"]
@@ -115,13 +122,13 @@ def test_an_edit_of_the_bundled_faces_opens(faces):
 
 def test_every_current_version_has_an_example():
     formats = (MODEL_FORMAT, RUN_FORMAT, STATE_FORMAT, SET_FORMAT)
-    assert [each.version for each in (*formats, EDIT_FORMAT)] == [7, 8, 8, 2, 1], "Add one to tests/stored."
+    assert [each.version for each in (*formats, EDIT_FORMAT)] == [8, 9, 9, 2, 1], "Add one to tests/stored."
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "run.json", "state.safetensors", "data/set.json"])
 def test_a_part_of_a_run_from_a_newer_version_says_so_and_is_left_alone(name, tmp_path):
     run = Run(shutil.copytree(VERSION_3 / "run", tmp_path / "run"))
-    newer = re.sub(rb'(version\\?": )\d', rb"\g<1>9", (run.folder / name).read_bytes(), count=1)
+    newer = re.sub(rb'(version\\?":) \d', rb"\g<1>99", (run.folder / name).read_bytes(), count=1)
     (run.folder / name).write_bytes(newer)
     with pytest.raises(gagan.InputError, match="saved by a newer GAGAN"):
         gagan.load(run.folder, "cpu")

@@ -8,7 +8,7 @@ from gagan.geometry.mesh import Mesh
 from gagan.geometry.shape_model import ShapeModel
 
 SIZES = (32, 64, 128, 256)
-MAX_WIDTH, MAX_DEPTH, MAX_GUIDANCE = 4, 4, 3
+MAX_WIDTH, MAX_DEPTH, MAX_GUIDANCE, MAX_REACH = 4, 4, 3, 10
 MAX_APPEARANCE_COMPONENTS = 1024
 MAX_DESCRIPTION = 1 << 14
 
@@ -23,6 +23,7 @@ class Architecture:
     depth: int = 0  # Extra layers of the warped generator, which a trained model can be given.
     guidance: float = 1.0  # How far sampling exaggerates what the prior has learned.
     inlay: bool = False  # Whether the warped generator finishes the object before it is warped.
+    reach: float = 0.0  # If above 0, a sample that is further from the mean is drawn again.
 
     def __post_init__(self) -> None:
         # These come from a file's header, and decide how much memory is asked for.
@@ -32,6 +33,7 @@ class Architecture:
             and 0 < self.appearance_components <= MAX_APPEARANCE_COMPONENTS
             and self.depth in range(MAX_DEPTH + 1)
             and 1 <= self.guidance <= MAX_GUIDANCE
+            and 0 <= self.reach <= MAX_REACH
             and 0 <= self.description <= MAX_DESCRIPTION
         ):
             raise ValueError("one of its sizes is outside the limits")

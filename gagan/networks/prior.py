@@ -17,6 +17,7 @@ NOISE_POWER = -0.22  # Guidance spreads the vectors out, and narrower noise offs
 BLOCKS, TIME_FEATURES, SOLVER_STEPS = 2, 8, 8
 SWITCH_OFF, SWITCH_EDGE, SWITCH_ON = -1.0, 0.5, 2.5  # In standard deviations.
 SWITCH_TYPICAL = 4.0
+DRAWS = 6
 
 
 class Prior(nn.Module):
@@ -63,8 +64,12 @@ class Prior(nn.Module):
             hidden = block(hidden)
         return x * (2 * time - 1) / variance + guidance * self.leave(F.rms_norm(hidden, hidden.shape[1:]))
 
+    def whitened(self, vectors: Tensor) -> Tensor:
+        white: Tensor = torch.linalg.solve_triangular(self.factor, (vectors - self.mean).T, upper=False)
+        return white.T
+
     def loss(self, vectors: Tensor) -> Tensor:
-        data = torch.linalg.solve_triangular(self.factor, (vectors - self.mean).T, upper=False).T
+        data = self.whitened(vectors)
         noise, time = torch.randn_like(data), (0.8 * torch.randn_like(data[:, :1])).sigmoid()
         return F.mse_loss(self.velocity(noise.lerp(data, time), time), data - noise)
 
@@ -81,6 +86,19 @@ class Prior(nn.Module):
             halfway = x + stride / 2 * self.velocity(x, time, guidance)
             x = x + stride * self.velocity(halfway, time + stride / 2, guidance)
         return self.mean + x @ self.factor.T
+
+    def chosen_noise(self, draws: Tensor, guidance: float, reach: float) -> Tensor:
+        """Of each row of draws (B, DRAWS, d), the first whose vector is within `reach`, or else the nearest.
+
+        The flow has half learned its oddest photos, and guidance makes caricatures of them. Without those
+        the vectors are spread no further than the photos' are, so the narrowing of the noise is undone.
+        """
+        if not reach:
+            return draws[:, 0]
+        draws = guidance**-NOISE_POWER * draws.to(self.mean)
+        distances = self.whitened(self(draws.flatten(0, 1), guidance)).square().mean(1).sqrt()
+        first = distances.view(len(draws), -1).clamp(min=reach).argmin(1)
+        return draws.take_along_dim(first[:, None, None], 1)[:, 0]
 
     def settled(self, vectors: Tensor) -> Tensor:
         """Vectors (B, d) with the switch pushed well on or well off."""

@@ -40,4 +40,4 @@ def blend(models: Sequence[Model], shares: Sequence[float] = ()) -> Model:
 
 
 def _kind(model: Model) -> tuple[str, Architecture]:
-    return model.lineage, replace(model.architecture, guidance=1, inlay=False)
+    return model.lineage, replace(model.architecture, guidance=1, inlay=False, reach=0)

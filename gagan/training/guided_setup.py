@@ -93,6 +93,7 @@ def fit_model(examples: Examples, settings: Settings, backbone: Backbone | None)
         settings.depth,
         settings.guidance,
         settings.inlay,
+        settings.reach,
     )
     prior = Prior.gaussian(torch.cat([parameters, codes], 1))
     model = Model(architecture, examples.photos.framing, shape_model, mesh.cpu(), prior)

@@ -13,6 +13,7 @@ from gagan.networks.backbone import Backbone
 from gagan.networks.critic import VERDICT_GAIN, Panel
 from gagan.networks.filters import detail
 from gagan.networks.layers import Canvas
+from gagan.networks.prior import DRAWS
 from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Batch, Examples
 from gagan.training.guided import SATURATION_WEIGHT, generator_optimisers, saturation_loss
@@ -81,7 +82,8 @@ class PolishMethod(Method):
     def step(self, batch: Batch, terms: Terms) -> dict[str, Tensor]:
         settings, shapes = self.settings, batch.shapes
         # Shapes are real and codes are drawn apart from them, so that any person can take any shape.
-        noise = torch.randn(len(shapes), len(self.model.prior.mean), device=self.device)
+        draws = torch.randn(len(shapes), DRAWS, len(self.model.prior.mean), device=self.device)
+        noise = self.model.prior.chosen_noise(draws, settings.guidance, settings.reach)
         codes = self.model.prior(noise, settings.guidance)[:, self.model.shape_model.components :]
         some = max(1, len(shapes) // CHECKED_SHARE)
         others = [perturb(shapes[:some], self.model.shape_model, 1, settings.lap_deviation)[:, 0]]

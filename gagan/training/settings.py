@@ -6,7 +6,14 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from gagan.errors import InputError
-from gagan.networks.generator import MAX_APPEARANCE_COMPONENTS, MAX_DEPTH, MAX_GUIDANCE, MAX_WIDTH, SIZES
+from gagan.networks.generator import (
+    MAX_APPEARANCE_COMPONENTS,
+    MAX_DEPTH,
+    MAX_GUIDANCE,
+    MAX_REACH,
+    MAX_WIDTH,
+    SIZES,
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,8 @@ class Settings:
     inlay: bool = False
     # Those before format 8 lack this.
     remove_checks: bool = False
+    # Those before format 9 lack this.
+    reach: float = 0.0
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -100,6 +109,7 @@ RANGES = {
     "depth": (0, MAX_DEPTH),
     "augment": (0, 1),
     "guidance": (1, MAX_GUIDANCE),
+    "reach": (0, MAX_REACH),
     "shape_components": (5, 2000),
     "appearance_components": (1, MAX_APPEARANCE_COMPONENTS),
     "batch": (1, 4096),
@@ -151,6 +161,7 @@ PRESETS = {
         teeth_weight=1,
         inlay=True,
         remove_checks=True,
+        reach=1.05,
     ),
     "paper": PAPER,
     # At GAGAN's rate, the generator outruns these discriminators and goes on drawing noise.

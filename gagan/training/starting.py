@@ -39,7 +39,9 @@ def grown(start: Model, settings: Settings, generator: str) -> Model:
     for name in GROWING:
         if getattr(settings, name) < (value := getattr(start.architecture, name)):
             raise InputError(f"The model to start from has {name}={str(value).lower()}, which it must keep.")
-    architecture = replace(start.architecture, depth=settings.depth, guidance=settings.guidance)
+    architecture = replace(
+        start.architecture, depth=settings.depth, guidance=settings.guidance, reach=settings.reach
+    )
     model = Model(architecture, start.framing, *copy.deepcopy((start.shape_model, start.mesh, start.prior)))
     model.load_state_dict(model.state_dict() | start.state_dict())
     return (with_inlay(model) if settings.inlay else model).requires_grad_()

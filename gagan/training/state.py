@@ -25,7 +25,7 @@ from gagan.training.plan import Plan
 from gagan.training.polish import PolishMethod
 from gagan.training.starting import grown
 
-STATE_FORMAT = Format("training state", version=8)
+STATE_FORMAT = Format("training state", version=9)
 METHODS: dict[str, type[Method]] = {
     "guided": GuidedMethod,
     "polish": PolishMethod,
