@@ -42,8 +42,9 @@ class Origin(Checked):
     variety: Variety = DEFAULT_VARIETY
 
     def face(self, model: Model) -> Face:
-        shape = model.sample(self.shape_seed, variety=self.variety).shape
-        return Face(shape, model.sample(self.appearance_seed, variety=self.variety).appearance)
+        seeds = {self.shape_seed, self.appearance_seed}
+        faces = {seed: model.sample(seed, variety=self.variety) for seed in seeds}
+        return Face(faces[self.shape_seed].shape, faces[self.appearance_seed].appearance)
 
 
 class StoredFace(Checked):
