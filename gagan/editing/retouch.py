@@ -17,7 +17,7 @@ from gagan.data.photos import from_bytes, to_image
 from gagan.geometry import face68
 from gagan.geometry.mesh import Mesh
 from gagan.geometry.placement import Placement
-from gagan.geometry.skull import with_skull
+from gagan.geometry.skull import temple_flow, with_skull
 from gagan.geometry.warp import interpolated, pixel_centres, rasterise, sample
 from gagan.model import Face, Model
 
@@ -68,6 +68,8 @@ def _change(model: Model, before: Face, after: Face, grid: int) -> Tensor:
     inside = mesh.inner[found[0]]
     face = _blurred(inside[None, None].float(), grid // 24)
     flow = _blurred(flow, grid // 20).lerp(flow, (3 * face).clamp(max=1))
+    if model.traits:
+        flow = flow + temple_flow(flow, old, new) * (1.3 - 2.3 * face).clamp(0, 1)
     influence = _influence(inside, float((torch.hypot(*flow[0]) * ~inside).max()))
     flow = flow * influence
 

@@ -103,3 +103,15 @@ def test_a_saved_photo_keeps_its_size_and_colours_and_loses_its_location(faces):
     assert (landmarks - found(portrait())).abs().max() < 1
     with pytest.raises(InputError, match="not the photo"):
         saved_picture(faces, edit, encoded(portrait()))
+
+
+def test_a_turn_cuts_no_notch_into_the_temple(faces):
+    face = Face(faces.shapes.mean, faces.sample().appearance)
+    frame, turned = Placement(300, 300, 400), faces.edit(face, turn=1.5)
+    (ear, _), (brow, _) = frame.to_photo(face.shape)[[0, 17]].long().tolist()
+    (new_ear, _), (new_brow, row) = frame.to_photo(turned.shape)[[0, 17]].long().tolist()
+    photo = Image.new("RGB", (600, 600))
+    photo.paste("white", (ear + 6, 0, 600, 600))
+    outline = np.argmax(np.asarray(retouch(faces, photo, frame, face, turned))[row - 10, :, 1] > 127)
+    assert new_brow - brow > 20
+    assert abs(outline - (new_ear + 6)) < 5

@@ -1,6 +1,6 @@
 import torch
 
-from gagan.geometry.skull import with_skull
+from gagan.geometry.skull import temple_flow, with_skull
 
 
 def test_the_skull_stays_over_the_jaw_as_the_face_turns(faces):
@@ -21,3 +21,4 @@ def test_it_follows_a_head_that_only_leans_grows_and_shifts(faces):
 def test_ears_in_one_place_leave_no_nan(faces):
     old, new = torch.full((68, 2), 0.5), faces.sample().shape
     assert with_skull(faces.mesh, old, new).vertices(new).isfinite().all()
+    assert temple_flow(torch.zeros(1, 2, 8, 8), old, new).isfinite().all()
