@@ -20,6 +20,7 @@ from gagan.preparing.prepare import prepare
 from gagan.training.examples import Examples
 from gagan.training.method import Method
 from gagan.training.replay import Stepper, stepper_for
+from gagan.training.settings import POLISHING
 from gagan.training.starting import choose_settings, grown
 from gagan.training.state import METHODS
 
@@ -87,7 +88,7 @@ def main(data: Path, presets: tuple[str, ...], changes: tuple[str, ...], seconds
     peak = peak_flops(place)
     print(f"{describe_device(place)}, torch {torch.__version__}: peak {peak / 1e9:,.0f} GFLOP/s")
     for preset in presets:
-        start = gagan.load(device="cpu") if preset == "polish" else None
+        start = gagan.load(device="cpu") if preset in POLISHING else None
         settings = choose_settings(preset, dict(options.assignments(changes)), start)
         kind = METHODS[settings.method]
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:

@@ -16,8 +16,7 @@ from gagan.preparing.practice import practice_photos
 from gagan.preparing.prepare import prepare
 from gagan.training import background
 from gagan.training.run import Run
-from gagan.training.settings import PRESETS
-from gagan.training.starting import choose_settings
+from gagan.training.starting import PRESET_NAMES, choose_settings
 
 from .replies import Reply, data_url
 from .run_folders import MAX_UPLOAD_BYTES, RunFolders
@@ -35,7 +34,7 @@ class TrainApi:
     def choices(self, _data: object) -> Reply:
         return {
             "device": describe_device(choose_device(self.shelf.device)),
-            "presets": list(PRESETS),
+            "presets": list(PRESET_NAMES),
             "folder": str(self.runs.root),
             "max_upload": MAX_UPLOAD_BYTES,
         }

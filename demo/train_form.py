@@ -16,7 +16,7 @@ class Form(Checked):
     name: Text = ""
     path: Text = ""
     upload: UploadId | None = None
-    preset: Text = "default"
+    preset: Text = "auto"
     start: Text = ""
     minutes: Minutes = 60
     seed: Seed = 0
@@ -28,7 +28,7 @@ class Form(Checked):
         """For `gagan`. Paths are absolute and values follow an equals sign, so no text can be an option."""
         options = {
             "out": out,
-            "preset": self.preset != "default" and self.preset,
+            "preset": self.preset != "auto" and self.preset,
             "from": start,
             "minutes": f"{self.minutes:g}",
             "seed": self.seed,

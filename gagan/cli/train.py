@@ -74,8 +74,9 @@ def prepare(
 @click.option("--resume", type=options.FOLDER, help="A run folder to continue.")
 @click.option(
     "--preset",
-    default="default",
-    help="default, polish, paper, shape-cgan, p-cgan, heatmap-cgan, dcgan or wgan.",
+    default="auto",
+    help="default, polish, tune, paper, shape-cgan, p-cgan, heatmap-cgan, dcgan or wgan. "
+    "auto is tune from a polished model, and otherwise default.",
 )
 @click.option("--from", "start", metavar="MODEL", help="A bundled model, a model file or a run to fine-tune.")
 @click.option("--practice", is_flag=True, help="In place of DATA, use faces that the bundled model draws.")

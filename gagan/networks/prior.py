@@ -52,6 +52,19 @@ class Prior(nn.Module):
         hidden = int(math.sqrt(vectors.numel() / VALUES_PER_WEIGHT / (3 * BLOCKS + 1)))
         return cls(vectors.mean(0), torch.linalg.cholesky(covariance), min(max(hidden, 8), MAX_HIDDEN))
 
+    @torch.no_grad()
+    def move_to(self, vectors: Tensor) -> None:
+        """Take the Gaussian of (N, d) vectors, and keep the flow.
+
+        Whitening is free up to a rotation. The flow is given the one that moves its samples least.
+        """
+        new = Prior.gaussian(vectors, like=self)
+        left, _, right = torch.linalg.svd(new.factor.T @ self.factor)
+        rotation, entry = left @ right, self.enter.weight[:, : len(self.mean)]
+        entry.copy_(entry @ rotation.T)
+        self.leave.weight.copy_(rotation @ self.leave.weight)
+        self.mean, self.factor = new.mean, new.factor
+
     def covariance(self) -> Tensor:
         return self.factor @ self.factor.T
 

@@ -11,6 +11,7 @@ from gagan.preparing.prepare import prepare
 from gagan.training.examples import check_enough
 from gagan.training.plan import Plan
 from gagan.training.run import Run
+from gagan.training.settings import POLISHING
 from gagan.training.starting import grown
 from gagan.training.state import METHODS
 
@@ -29,8 +30,8 @@ def create_run(
     _check_folder(run, sources, force=force)
     if start:
         model_file.check_size(grown(start, settings, method.generator))
-    elif settings.method == "polish":
-        raise InputError("Polishing continues a trained model: name it with --from.")
+    elif settings.method in POLISHING:
+        raise InputError(f"The method {settings.method} continues a trained model: name it with --from.")
     method.download(settings)
 
     scratch = folder / ".partial-data"

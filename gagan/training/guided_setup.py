@@ -104,13 +104,19 @@ def fit_model(examples: Examples, settings: Settings, backbone: Backbone | None)
 @torch.no_grad()
 def adapt_model(model: Model, examples: Examples, backbone: Backbone | None) -> tuple[Model, Tensor]:
     """The model with a prior for new examples, and their codes. Its sliders keep their meaning."""
+    vectors = encode_examples(model, examples, backbone, torch.arange(len(examples)))
+    model.prior = Prior.gaussian(vectors.cpu(), like=model.prior.cpu())
+    return model, vectors[:, model.shape_model.components :]
+
+
+@torch.no_grad()
+def encode_examples(model: Model, examples: Examples, backbone: Backbone | None, indices: Tensor) -> Tensor:
+    """Shape parameters and codes side by side, as a prior has them. The model moves to their device."""
     encoder = Encoder(model, backbone).to(examples.device)
     model.to(examples.device)
-    batches = map(examples.load, _chunks(torch.arange(len(examples)), "Encoding photos"))
+    batches = map(examples.load, _chunks(indices, "Encoding photos"))
     codes = torch.cat([encoder(batch.pictures, batch.shapes) for batch in batches])
-    vectors = torch.cat([model.shape_model.encode(examples.shapes), codes], 1)
-    model.prior = Prior.gaussian(vectors.cpu(), like=model.prior.cpu())
-    return model, codes
+    return torch.cat([model.shape_model.encode(examples.shapes[indices]), codes], 1)
 
 
 def _described(warp: Warp, backbone: Backbone | None, pictures: Tensor, shapes: Tensor) -> Tensor:

@@ -97,9 +97,10 @@ class Settings:
         return replace(self, **values)
 
 
+POLISHING = ("polish", "tune")  # These need a model to start from.
 BASELINES = ("shape-cgan", "p-cgan", "heatmap-cgan", "dcgan", "wgan")
 CHOICES: dict[str, tuple[str | int, ...]] = {
-    "method": ("guided", "polish", "paper", *BASELINES),
+    "method": ("guided", *POLISHING, "paper", *BASELINES),
     "panel": ("both", "clip", "convnext", "dino", "imagenet"),
     "size": SIZES,
     "feature_size": (64, 96, 128, 160, 192, 224),
@@ -135,33 +136,37 @@ PAPER = Settings(
     lap_deviation=0.3,
     pretrained=False,
 )
+POLISH = Settings(
+    method="polish",
+    depth=1,
+    batch=16,
+    generator_rate=8e-4,
+    discriminator_rate=1e-3,
+    lap_weight=2,
+    lap_deviation=0.7,
+    augment=0.5,
+    code_weight=0.15,
+    feature_size=128,
+    adversarial_weight=1,
+    warm_up_steps=40,
+    grain_weight=15,
+    guidance=1.6,
+    moment_weight=0.3,
+    panel="convnext",
+    coarse_colour=True,
+    patch_weight=5,
+    shift_weight=5,
+    switch=True,
+    teeth_weight=1,
+    inlay=True,
+    remove_checks=True,
+    reach=1.05,
+)
 PRESETS = {
     "default": Settings(),
-    "polish": Settings(
-        method="polish",
-        depth=1,
-        batch=16,
-        generator_rate=8e-4,
-        discriminator_rate=1e-3,
-        lap_weight=2,
-        lap_deviation=0.7,
-        augment=0.5,
-        code_weight=0.15,
-        feature_size=128,
-        adversarial_weight=1,
-        warm_up_steps=40,
-        grain_weight=15,
-        guidance=1.6,
-        moment_weight=0.3,
-        panel="convnext",
-        coarse_colour=True,
-        patch_weight=5,
-        shift_weight=5,
-        switch=True,
-        teeth_weight=1,
-        inlay=True,
-        remove_checks=True,
-        reach=1.05,
+    "polish": POLISH,
+    "tune": replace(
+        POLISH, method="tune", batch=8, generator_rate=4e-4, augment=1, code_weight=0.5, warm_up_steps=15
     ),
     "paper": PAPER,
     # At GAGAN's rate, the generator outruns these discriminators and goes on drawing noise.

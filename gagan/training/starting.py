@@ -9,21 +9,23 @@ from gagan.errors import InputError
 from gagan.model import Model
 from gagan.networks.appearance import SKETCH_SIZE
 from gagan.networks.warped import WarpedGenerator
-from gagan.training.settings import PRESETS, Settings
+from gagan.training.settings import POLISHING, PRESETS, Settings
 
 FINE_TUNING: dict[str, Any] = {"augment": 1.0, "generator_rate": 1e-3}
+PRESET_NAMES = ("auto", *PRESETS)
 GROWING = ("depth", "inlay")
 
 
 def choose_settings(preset: str, changes: Mapping[str, str], start: Model | None = None) -> Settings:
     """A preset, fitted to any model to start from, then changed."""
-    if preset not in PRESETS:
-        raise InputError(f"There is no preset '{preset}': choose from {', '.join(PRESETS)}.")
-    settings = PRESETS[preset]
+    if preset not in PRESET_NAMES:
+        raise InputError(f"There is no preset '{preset}': choose from {', '.join(PRESET_NAMES)}.")
+    settings = PRESETS[_suited_to(start) if preset == "auto" else preset]
     if start:
         grows = {name: max(getattr(start.architecture, name), getattr(settings, name)) for name in GROWING}
-        fitted: dict[str, Any] = _inherited(start) | grows
-        settings = replace(settings, **fitted, **(FINE_TUNING if settings.method == "guided" else {}))
+        by_method = {"guided": FINE_TUNING, "tune": _sampling(start)}
+        fitted: dict[str, Any] = _inherited(start) | grows | by_method.get(settings.method, {})
+        settings = replace(settings, **fitted)
     return settings.overridden(changes)
 
 
@@ -56,6 +58,18 @@ def with_inlay(model: Model) -> Model:
     inlaid.architecture = replace(model.architecture, inlay=True)
     inlaid.generator.copy_to_inlay()
     return inlaid
+
+
+def _suited_to(start: Model | None) -> str:
+    match start and start.about:
+        case {"settings": {"method": method}} if method in POLISHING:
+            return "tune"
+    return "default"
+
+
+def _sampling(start: Model) -> dict[str, Any]:
+    architecture, has_switch = start.architecture, bool(start.prior.switch.any())
+    return {"guidance": architecture.guidance, "reach": architecture.reach, "switch": has_switch}
 
 
 def _inherited(start: Model) -> dict[str, Any]:

@@ -24,11 +24,13 @@ from gagan.training.paper import PaperMethod
 from gagan.training.plan import Plan
 from gagan.training.polish import PolishMethod
 from gagan.training.starting import grown
+from gagan.training.tuning import TuningMethod
 
 STATE_FORMAT = Format("training state", version=9)
 METHODS: dict[str, type[Method]] = {
     "guided": GuidedMethod,
     "polish": PolishMethod,
+    "tune": TuningMethod,
     "paper": PaperMethod,
     "shape-cgan": baselines.ShapeCgan,
     "p-cgan": baselines.ParameterCgan,

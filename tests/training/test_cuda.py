@@ -9,7 +9,7 @@ from gagan.training.creation import create_run
 from gagan.training.landmarks import train_landmarks
 from gagan.training.loop import train
 from gagan.training.plan import Budget, Plan
-from gagan.training.settings import PRESETS
+from gagan.training.settings import POLISHING, PRESETS
 from tests.toy import red_centre, toy_settings
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no CUDA device.")
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is 
 def test_recorded_steps_give_the_losses_of_plain_ones_also_after_resuming(
     preset, toy_photos, kites, tmp_path
 ):
-    start, losses = kites if preset == "polish" else None, []
+    start, losses = kites if preset in POLISHING else None, []
     for recorded in (False, True):
         settings = toy_settings(
             preset,

@@ -10,7 +10,7 @@ from gagan.networks.filters import with_coarse_colour, with_smooth_gradient
 from gagan.training.augment import Augmentation, with_repeated_edges
 from gagan.training.examples import Examples
 from gagan.training.replay import Stepper
-from gagan.training.settings import PRESETS
+from gagan.training.settings import POLISHING, PRESETS
 from gagan.training.starting import grown
 from gagan.training.state import METHODS
 from tests.toy import toy_settings
@@ -23,7 +23,7 @@ EVERY_TERM = frozenset({"prior", "lap", "critic", "generator", "refresh"})
 def begin(toy_run, kites):
     def begun(preset, **changes):
         settings, examples = toy_settings(preset, **changes), Examples(PreparedSet(toy_run.data_folder), CPU)
-        start = grown(kites, settings, "warped") if preset == "polish" else None
+        start = grown(kites, settings, "warped") if preset in POLISHING else None
         return METHODS[settings.method].begin(examples, settings, start), examples.load(torch.arange(8))
 
     return begun
