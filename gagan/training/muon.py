@@ -23,19 +23,27 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         [group] = self.param_groups
+        if not (weights := group["params"]):
+            return
+        for weight in weights:
+            if not self.state[weight]:
+                self.state[weight]["average"] = torch.zeros_like(weight)
+        # On a GPU, each of these is one kernel for all the weights.
+        gradients = [weight.grad for weight in weights]
+        averages = [self.state[weight]["average"] for weight in weights]
+        torch._foreach_lerp_(averages, gradients, 1 - group["momentum"])
+        aheads = torch._foreach_lerp(gradients, averages, group["momentum"])
+        torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+
         alike = defaultdict(list)
-        for weight in group["params"]:
-            average = self.state[weight].setdefault("average", torch.zeros_like(weight))
-            average.lerp_(weight.grad, 1 - group["momentum"])
+        for weight, ahead in zip(weights, aheads, strict=True):
             # Kernels lie with their channels last, so in this order they are matrices without a copy.
-            ahead = weight.grad.lerp(average, group["momentum"]).movedim(1, -1).flatten(1)
-            alike[weight.shape].append((weight.movedim(1, -1), ahead))
-        kept = 1 - group["lr"] * group["weight_decay"]
+            alike[weight.shape].append((weight.movedim(1, -1), ahead.movedim(1, -1).flatten(1)))
         for pairs in alike.values():
-            weights, matrices = zip(*pairs, strict=True)
+            kernels, matrices = zip(*pairs, strict=True)
             rate = group["lr"] * (ADAM_RMS * max(matrices[0].shape) ** 0.5)
-            for weight, change in zip(weights, rate * orthogonalised(torch.stack(matrices)), strict=True):
-                weight.mul_(kept).sub_(change.reshape(weight.shape))
+            changes = rate * orthogonalised(torch.stack(matrices))
+            torch._foreach_sub_(kernels, changes.reshape(-1, *kernels[0].shape).unbind())
 
 
 def muon_and_adam(
