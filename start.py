@@ -6,6 +6,7 @@ python start.py test [ARGUMENTS]  the tests; arguments go to pytest
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-TESTED_TORCH = "torch==2.13.0"
+TESTED_TORCH = "torch==2.16.0"
 
 
 def run(*command: str | Path) -> None:
@@ -24,10 +25,22 @@ def run(*command: str | Path) -> None:
         sys.exit(status)
 
 
+def is_for_another_python() -> bool:
+    """Its packages would not import."""
+    configuration = ENVIRONMENT / "pyvenv.cfg"
+    if not configuration.exists():
+        return False
+    version = rf"^version(_info)? = {sys.version_info.major}\.{sys.version_info.minor}\b"
+    return not re.search(version, configuration.read_text(encoding="utf-8"), re.MULTILINE)
+
+
 def install(target: str) -> None:
     """Install the project, unless that was done since its requirements last changed."""
     wanted = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "requirements.txt"))
     stamp = ENVIRONMENT / f"installed-{hashlib.sha256(wanted + target.encode()).hexdigest()[:12]}"
+    if is_for_another_python():
+        print("Replacing .venv, which was made for another version of Python.", flush=True)
+        venv.create(ENVIRONMENT, clear=True, with_pip=True)
     if stamp.exists():
         return
     if not PYTHON.with_name("pip.exe" if os.name == "nt" else "pip").exists():
@@ -49,8 +62,8 @@ def install_browser() -> None:
 
 
 def main(arguments: list[str]) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before pip can check
-        sys.exit("GAGAN needs Python 3.11 or newer.")
+    if sys.version_info < (3, 15):
+        sys.exit("GAGAN needs Python 3.15 or newer.")
     if arguments[:1] == ["test"]:
         install(".[dev]")
         install_browser()

@@ -38,7 +38,7 @@ class Server:
         self.environment = os.environ | ({"TMPDIR": str(scratch)} if scratch else {})
         self.command = [*command, "--port", str(self.port), *arguments]
 
-    def __enter__(self) -> "Server":
+    def __enter__(self) -> Server:
         self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL, env=self.environment)
         deadline = time.monotonic() + START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:

@@ -46,12 +46,12 @@ class Visitor:
             self.client.post("/gradio_api/component_server/", json=body).raise_for_status().json()
         )
 
-    def drag(self, goes_on: Callable[["Visitor"], bool]) -> None:
+    def drag(self, goes_on: Callable[[Visitor], bool]) -> None:
         while goes_on(self):
             place = self.frames % len(self.requests)
             try:
                 self.mix_ups += self.ask("frame", self.requests[place])["picture"] != self.pictures[place]
-            except (httpx.HTTPError, KeyError):
+            except httpx.HTTPError, KeyError:
                 self.errors += 1
             self.frames += 1
 

@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from gagan.errors import InputError, is_out_of_memory
 
-Kind = TypeVar("Kind")
-
 _adapter: Any = cache(TypeAdapter)
 
 
-def validated(kind: type[Kind], data: object, what: object) -> Kind:
+def validated[Kind](kind: type[Kind], data: object, what: object) -> Kind:
     """A dataclass or a pydantic model, from JSON's values that are exactly as it declares them."""
     try:
         return _adapter(kind).validate_python(data, extra="forbid")

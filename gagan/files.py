@@ -107,7 +107,7 @@ class Format:
             # For "pt", the path is opened a second time, and a trainer may have replaced the file by then.
             with safetensors.safe_open(path, "numpy") as file:
                 yield self.loads((file.metadata() or {}).get("gagan", ""), str(path)), file
-        except (safetensors.SafetensorError, TypeError, AttributeError):  # numpy lacks some dtypes.
+        except safetensors.SafetensorError, TypeError, AttributeError:  # numpy lacks some dtypes.
             raise InputError(f"{path} is damaged, or is not a GAGAN {self.name}.") from None
 
 

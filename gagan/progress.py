@@ -1,16 +1,13 @@
 """Progress on long work. It also goes to a log, whose last line the Train tab shows."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 from tqdm import tqdm
 
 BAR = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 
-Item = TypeVar("Item")
 
-
-def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+def progress[Item](items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
     return tqdm(items, label, total, leave=False, delay=2, mininterval=1, bar_format=BAR)
 
 

@@ -1,6 +1,6 @@
 """The command line: it parses arguments, calls the library and prints.
 
-Commands import torch only once they run, so that `--help` answers at once.
+Commands import the library lazily, so that `--help` answers at once.
 """
 
 import sys

@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from gagan.cli import options
+lazy from gagan.model_file import load, model_path, save
+lazy from gagan.training import blending
 
 
 @click.command()
@@ -16,9 +18,6 @@ from gagan.cli import options
 @options.force
 def blend(models: tuple[str, ...], shares: tuple[float, ...], out: Path, force: bool) -> None:
     """Average the weights of MODELS that were trained from one model."""
-    from gagan.model_file import load, model_path, save
-    from gagan.training import blending
-
     options.check_outputs([out], [model_path(model) for model in models], force=force)
     save(blending.blend([load(model, "cpu") for model in models], shares), out)
     click.echo(f"The blend is {out}.")

@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from gagan.cli import options
+lazy from gagan.evaluation import report
+lazy from gagan.model_file import load, model_name
 
 
 @click.command()
@@ -31,9 +33,6 @@ def evaluate(
     force: bool,
 ) -> None:
     """Measure MODELS side by side: landmarks, image quality, disentanglement and copying."""
-    from gagan.evaluation import report
-    from gagan.model_file import load, model_name
-
     names = report.file_names([model_name(model) for model in models])
     sheets = [f"{name}-{kind}.jpg" for name in names for kind in ("samples", "nearest")]
     files = [out / name for name in ("report.json", "report.md", "curves.png", *sheets)]

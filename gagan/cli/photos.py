@@ -1,19 +1,24 @@
 """`gagan landmarks`, `gagan transfer` and `gagan edit`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+lazy from PIL import Image
+lazy from torch import Tensor
 
 from gagan.cli import options, pictures
 from gagan.errors import InputError
-
-if TYPE_CHECKING:
-    from PIL import Image
-    from torch import Tensor
-
-    from gagan.editing.transfer import Part
-    from gagan.finding.landmarker import Landmarker
+lazy from gagan.data.photos import open_photo, save_photo
+lazy from gagan.data.pts import read_pts, write_pts
+lazy from gagan.editing.edit import read_edit
+lazy from gagan.editing.photo_edit import saved_picture, start_photo_edit
+lazy from gagan.editing.transfer import Part, fit_face, transfer_shape
+lazy from gagan.finding.faces import find_faces
+lazy from gagan.finding.landmarker import BUNDLED, Landmarker
+lazy from gagan.geometry.placement import Placement
+lazy from gagan.model import Face
+lazy from gagan.model_file import load, model_path
+lazy from gagan.progress import progress
 
 photo = click.argument("photo", type=options.INPUT_FILE)
 face = click.option("--face", type=click.IntRange(1), default=1, help="Which face, from the largest.")
@@ -35,12 +40,6 @@ def landmarks(
     photos: tuple[Path, ...], out: Path, face: int, network: Path | None, cropped: bool, force: bool
 ) -> None:
     """Write NAME.pts for each photo, in the upright photo's pixels."""
-    from gagan.data.photos import open_photo
-    from gagan.data.pts import write_pts
-    from gagan.finding.landmarker import BUNDLED, Landmarker
-    from gagan.geometry.placement import Placement
-    from gagan.progress import progress
-
     landmarker, written = Landmarker(network or BUNDLED), set[str]()
     for path in progress(photos, "Finding landmarks"):
         target = out / f"{path.stem}.pts"
@@ -77,7 +76,7 @@ def landmarks(
 def transfer(
     photo: Path,
     seed: int,
-    part: "Part",
+    part: Part,
     strength: float,
     appearance: bool,
     face: int,
@@ -89,12 +88,6 @@ def transfer(
     force: bool,
 ) -> None:
     """Draw a face with the shape of PHOTO, which may also be a .pts file."""
-    from gagan.data.photos import open_photo
-    from gagan.data.pts import read_pts
-    from gagan.editing.transfer import fit_face, transfer_shape
-    from gagan.model import Face
-    from gagan.model_file import load, model_path
-
     pictures.check_picture(out, [photo, landmarks, model_path(model)], force=force)
     loaded = load(model, device)
     start = loaded.sample(seed)
@@ -134,12 +127,6 @@ def edit(
     force: bool,
 ) -> None:
     """Change the face in PHOTO itself, at the photo's own size."""
-    from gagan.data.photos import open_photo, save_photo
-    from gagan.data.pts import read_pts
-    from gagan.editing.edit import read_edit
-    from gagan.editing.photo_edit import saved_picture, start_photo_edit
-    from gagan.model_file import load, model_path
-
     pictures.check_picture(out, [photo, landmarks, saved, model_path(model)], force=force, with_pts=False)
     loaded, image = load(model, device), open_photo(photo)  # What is no photo is refused unread.
     file = photo.read_bytes()
@@ -155,10 +142,7 @@ def edit(
     click.echo(f"Wrote {out}.")
 
 
-def _find(image: "Image.Image", path: Path, number: int, landmarker: "Landmarker | None" = None) -> "Tensor":
-    from gagan.finding.faces import find_faces
-    from gagan.finding.landmarker import Landmarker
-
+def _find(image: Image.Image, path: Path, number: int, landmarker: Landmarker | None = None) -> Tensor:
     faces = find_faces(image, landmarker or Landmarker())
     if not faces:
         raise InputError(f"No face was found in {path.name}.")

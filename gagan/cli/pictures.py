@@ -2,16 +2,21 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from gagan.cli import options
 from gagan.defaults import DEFAULT_VARIETY, MAX_SPREAD
 from gagan.errors import InputError
-
-if TYPE_CHECKING:
-    from gagan.model import Face, Model
+lazy from gagan.data.photos import save_photo
+lazy from gagan.data.pts import read_pts, write_pts
+lazy from gagan.editing import animation
+lazy from gagan.editing.edit import read_edit
+lazy from gagan.editing.export import Draw, export_samples, exported_files
+lazy from gagan.files import replacing
+lazy from gagan.model import Face, Model
+lazy from gagan.model_file import load, model_path
+lazy from gagan.progress import progress
 
 MAX_SAMPLES = 1_000_000
 
@@ -66,9 +71,6 @@ def sample(
     force: bool,
 ) -> None:
     """Draw new faces, each with its landmarks."""
-    from gagan.editing.export import Draw, export_samples, exported_files
-    from gagan.model_file import load, model_path
-
     options.check_outputs(exported_files(out, count, formats), [model_path(model)], force=force)
     draw = Draw(count, seed, variety, pose_spread, expression_spread)
     export_samples(load(model, device), Path(model).name, draw, out, formats)
@@ -91,8 +93,6 @@ def render(
     force: bool,
 ) -> None:
     """Draw one face."""
-    from gagan.model_file import load, model_path
-
     check_picture(out, [landmarks, edit, model_path(model)], force=force)
     loaded = load(model, device)
     write_face(loaded, edited(loaded, _start(loaded, seed, variety, edit, landmarks), changes), out)
@@ -125,12 +125,6 @@ def animate(
     force: bool,
 ) -> None:
     """Swing a control, or morph between saved edits, in a loop."""
-    from gagan.editing import animation
-    from gagan.editing.edit import read_edit
-    from gagan.files import replacing
-    from gagan.model_file import load, model_path
-    from gagan.progress import progress
-
     if bool(sweep) == bool(morph):
         raise InputError("Give either --sweep CONTROL, or --morph EDIT two or more times.")
     options.check_outputs([out], [landmarks, edit, *morph, model_path(model)], force=force)
@@ -149,15 +143,12 @@ def animate(
     click.echo(f"Wrote {out}.")
 
 
-def _start(model: "Model", seed: int, variety: float, edit: Path | None, landmarks: Path | None) -> "Face":
-    from gagan.data.pts import read_pts
-    from gagan.editing.edit import read_edit
-
+def _start(model: Model, seed: int, variety: float, edit: Path | None, landmarks: Path | None) -> Face:
     face = read_edit(model, edit).face if edit else model.sample(seed, variety=variety)
     return model.with_landmarks(face, read_pts(landmarks)) if landmarks else face
 
 
-def edited(model: "Model", face: "Face", changes: tuple[str, ...]) -> "Face":
+def edited(model: Model, face: Face, changes: tuple[str, ...]) -> Face:
     amounts: dict[str, float] = defaultdict(float)
     for name, text in options.assignments(changes):
         try:
@@ -173,9 +164,6 @@ def check_picture(out: Path, inputs: list[Path | None], *, force: bool, with_pts
     options.check_outputs([out, out.with_suffix(".pts")] if with_pts else [out], inputs, force=force)
 
 
-def write_face(model: "Model", face: "Face", path: Path) -> None:
-    from gagan.data.photos import save_photo
-    from gagan.data.pts import write_pts
-
+def write_face(model: Model, face: Face, path: Path) -> None:
     save_photo(model.render(face), path)
     write_pts(path.with_suffix(".pts"), model.landmarks(face))

@@ -3,8 +3,8 @@
 import signal
 import threading
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -12,9 +12,18 @@ from click.core import ParameterSource
 from gagan.cli import options
 from gagan.defaults import DEFAULT_MINUTES
 from gagan.errors import InputError
-
-if TYPE_CHECKING:
-    from gagan.data.prepared import PreparedSet
+lazy from gagan.data.prepared import PreparedSet
+lazy from gagan.finding.landmarker import save_landmarker
+lazy from gagan.geometry.framing import CENTRED
+lazy from gagan.hardware import choose_device, reuse_freed_memory
+lazy from gagan.model_file import load
+lazy from gagan.preparing.output import write_set
+lazy from gagan.preparing.practice import PRACTICE_CREDITS, practice_photos
+lazy from gagan.training import landmarks, loop, ranks
+lazy from gagan.training.creation import create_run
+lazy from gagan.training.plan import Budget, Plan
+lazy from gagan.training.run import Run
+lazy from gagan.training.starting import choose_settings
 
 RESUME_OPTIONS = {"resume", "minutes", "steps", "device", "changes"}
 
@@ -51,11 +60,6 @@ def prepare(
     force: bool,
 ) -> None:
     """Frame the photos of DATA: folders, zips or annotation files. Faces without any are model-labelled."""
-    from dataclasses import replace
-
-    from gagan.geometry.framing import CENTRED
-    from gagan.preparing.output import write_set
-
     if not data:
         raise InputError("Give DATA: a folder, a zip or an annotation file.")
     chosen = {
@@ -102,16 +106,6 @@ def train(
 
     Ctrl+C stops at the next step and saves.
     """
-    from gagan.data.prepared import PreparedSet
-    from gagan.hardware import choose_device, reuse_freed_memory
-    from gagan.model_file import load
-    from gagan.preparing.practice import PRACTICE_CREDITS, practice_photos
-    from gagan.training import loop, ranks
-    from gagan.training.creation import create_run
-    from gagan.training.plan import Budget, Plan
-    from gagan.training.run import Run
-    from gagan.training.starting import choose_settings
-
     budget, place, overrides = (
         Budget(minutes, steps),
         choose_device(device),
@@ -158,11 +152,6 @@ def train_landmarks(
     force: bool,
 ) -> None:
     """Train a landmark network on DATA, of any markup. Ctrl+C stops at the next step and saves."""
-    from gagan.finding.landmarker import save_landmarker
-    from gagan.hardware import choose_device
-    from gagan.training import landmarks
-    from gagan.training.plan import Budget
-
     if out.suffix != ".safetensors":
         raise InputError("--out must end in .safetensors.")
     options.check_outputs([out], data, force=force)
@@ -174,7 +163,7 @@ def train_landmarks(
     click.echo(f"Wrote {out}.")
 
 
-def _report(photos: "PreparedSet") -> None:
+def _report(photos: PreparedSet) -> None:
     click.echo(
         f"{photos.summary()}\nThe list is {photos.report_file}. Check the landmarks in {photos.preview_file}."
     )

@@ -79,10 +79,10 @@ class Edit(StoredFace):
     photo: Photo | None = None
 
     @classmethod
-    def start(cls, model: Model, origin: Origin) -> "Edit":
+    def start(cls, model: Model, origin: Origin) -> Edit:
         return cls(lineage=model.lineage, shape=[], appearance=[], origin=origin).showing(origin.face(model))
 
-    def showing(self, face: Face, **changes: object) -> "Edit":
+    def showing(self, face: Face, **changes: object) -> Edit:
         shape = [tuple(point) for point in face.shape.clamp(-REACH, REACH).tolist()]
         appearance = face.appearance.clamp(-REACH, REACH).tolist()
         return self.model_copy(update={"shape": shape, "appearance": appearance, **changes})

@@ -22,7 +22,7 @@ class RealPhotos:
     is_held_out: bool  # If not, the reference may be training photos too, and is also searched.
 
     @classmethod
-    def of(cls, source: Path, points: int, held_out: str | None, scratch: Path) -> "RealPhotos":
+    def of(cls, source: Path, points: int, held_out: str | None, scratch: Path) -> RealPhotos:
         photos = [
             entry
             for entry in list_source(source, scratch)

@@ -27,7 +27,7 @@ class Region:
     mask: np.ndarray | None = None  # (SIZE, SIZE)
 
     @classmethod
-    def shared_by(cls, models: Sequence[Model], landmarks: Sequence[Tensor]) -> "Region":
+    def shared_by(cls, models: Sequence[Model], landmarks: Sequence[Tensor]) -> Region:
         """`landmarks` are real ones. The paper's generator paints noise outside their outline."""
         framing = max([FRAMING, *(model.framing for model in models)], key=lambda each: each.extent)
         detail = min(SIZE, *(round(model.size * model.framing.extent / framing.extent) for model in models))

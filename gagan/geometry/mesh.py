@@ -38,7 +38,7 @@ class Mesh(nn.Module):
         self.register_buffer("canonical_areas", self.areas(landmarks), persistent=False)
 
     @classmethod
-    def build(cls, landmarks: Tensor, *, whole_frame: bool = True) -> "Mesh":
+    def build(cls, landmarks: Tensor, *, whole_frame: bool = True) -> Mesh:
         """Triangulate a canonical shape (m, 2). Without `whole_frame`, the mesh ends at its outline."""
         landmarks = landmarks.detach().cpu()
         if torch.linalg.matrix_rank(landmarks - landmarks.mean(0), rtol=1e-3) < 2:

@@ -17,14 +17,14 @@ class Placement:
     angle: float = 0.0  # Clockwise, in radians.
 
     @classmethod
-    def around(cls, landmarks: Tensor, framing: Framing, angle: float = 0.0) -> "Placement":
+    def around(cls, landmarks: Tensor, framing: Framing, angle: float = 0.0) -> Placement:
         """The frame, turned by `angle`, in which landmarks (m, 2) sit as `framing` has them."""
         turned = cls(0, 0, 1, angle)
         corner, size = framing.window(turned.to_frame(landmarks))
         x, y = turned.to_photo(corner + size / 2).tolist()
         return cls(x, y, float(size.prod().sqrt()), angle)
 
-    def widened(self, factor: float) -> "Placement":
+    def widened(self, factor: float) -> Placement:
         return replace(self, side=factor * self.side)
 
     def to_photo(self, points: Tensor) -> Tensor:

@@ -30,7 +30,7 @@ class ShapeModel(nn.Module):
         self.register_buffer("distance_quantiles", distance_quantiles)
 
     @classmethod
-    def fit(cls, shapes: Tensor, components: int = 50) -> "ShapeModel":
+    def fit(cls, shapes: Tensor, components: int = 50) -> ShapeModel:
         """Fit (N, m, 2) shapes. There are fewer components if the shapes do not span that many."""
         exact = shapes.double()
         aligned, mean = generalised_procrustes(exact)

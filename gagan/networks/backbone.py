@@ -43,7 +43,7 @@ class Backbone(nn.Module):
         self.requires_grad_(False)
 
     @classmethod
-    def pretrained(cls) -> "Backbone":
+    def pretrained(cls) -> Backbone:
         return cls(pretrained_weights(REPOSITORY))
 
     def forward(self, pictures: Tensor) -> list[Tensor]:

@@ -43,7 +43,7 @@ class Canvas(nn.Module):
             for sub_pixel, sign in ((a, 1), (b, -1), (c, -1), (d, 1)):
                 sub_pixel.sub_(checks, alpha=sign)
 
-    def part(self, window: tuple[slice, slice]) -> "Canvas":
+    def part(self, window: tuple[slice, slice]) -> Canvas:
         """A copy that covers a square of this one's rows and columns."""
         part = copy.deepcopy(self)
         part.texture = nn.Parameter(self.texture.detach()[..., *window].clone())

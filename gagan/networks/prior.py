@@ -39,7 +39,7 @@ class Prior(nn.Module):
         self.enter.weight.data[:, len(mean) :] *= 0.1  # Or the clock drowns a short vector at first.
 
     @classmethod
-    def gaussian(cls, vectors: Tensor, like: "Prior | None" = None) -> "Prior":
+    def gaussian(cls, vectors: Tensor, like: Prior | None = None) -> Prior:
         """The Gaussian of (N, d) vectors of about unit variance, ready to be trained on them.
 
         `like` supplies the directions that a few vectors cannot span.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import torch
 from PIL import Image
@@ -16,9 +16,8 @@ from gagan.errors import InputError
 from gagan.geometry.framing import Framing
 from gagan.preparing.deblock import deblocked
 from gagan.preparing.sources import Candidate
-
-if TYPE_CHECKING:
-    from gagan.finding.landmarker import Landmarker
+lazy from gagan.finding.faces import find_faces
+lazy from gagan.finding.landmarker import Landmarker
 
 IN_FLIGHT, MAX_THREADS = 256, 8
 VISIBLE_BLOCKS = 2  # A photo that is shrunk more than this loses its compression blocks anyway.
@@ -54,8 +53,6 @@ def _framed(candidate: Candidate, markup: int, framing: Framing, size: int) -> F
 
 
 def _model_labelled(photo: Image.Image) -> Tensor:
-    from gagan.finding.faces import find_faces  # Annotated sets do without dlib.
-
     faces = find_faces(photo, _landmarker())
     if not faces:
         raise InputError("It has no landmarks, and no face was found in it.")
@@ -63,7 +60,5 @@ def _model_labelled(photo: Image.Image) -> Tensor:
 
 
 @cache
-def _landmarker() -> "Landmarker":
-    from gagan.finding.landmarker import Landmarker
-
+def _landmarker() -> Landmarker:
     return Landmarker()

@@ -61,7 +61,7 @@ class GuidedMethod(Method):
             Backbone.pretrained()
 
     @classmethod
-    def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> "GuidedMethod":
+    def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> GuidedMethod:
         backbone = Backbone.pretrained().to(examples.device) if settings.pretrained else None
         model, codes = (
             adapt_model(start, examples, backbone) if start else fit_model(examples, settings, backbone)

@@ -21,7 +21,7 @@ PATCH_HORIZON = 25  # In steps. A batch has many patches, so this is shorter tha
 class Seat:
     """A judge's place on a panel."""
 
-    kind: type["Judge"]
+    kind: type[Judge]
     repository: str
     heads: tuple[int, ...]  # The network's maps that the discriminator reads.
     moment_gains: tuple[float, ...] = ()  # Of whole pictures, then of patches.

@@ -39,7 +39,7 @@ class Method(nn.Module):
         """Fetch any pretrained networks, so that a failure comes before the data is prepared."""
 
     @classmethod
-    def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> "Method":
+    def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> Method:
         """Start from a model, or else fit the statistical models and start from random weights."""
         raise NotImplementedError
 

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 import torch
 from matplotlib.figure import Figure
 from torch import Tensor
+lazy from torch.utils.tensorboard import SummaryWriter
 
 from gagan.data.photos import contact_sheet, save_photo
 from gagan.files import replacing
@@ -26,8 +27,6 @@ class LossLog:
         if run:
             run.forget_after(step)
         if run and find_spec("tensorboard"):
-            from torch.utils.tensorboard import SummaryWriter
-
             self.board = SummaryWriter(str(run.board_folder), purge_step=step + 1)
 
     def add(self, losses: dict[str, Tensor]) -> None:

@@ -36,7 +36,7 @@ class PaperMethod(Method):
         ]
 
     @classmethod
-    def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> "PaperMethod":
+    def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> PaperMethod:
         if start:
             return cls(start, examples, settings)
         shapes = examples.shapes.cpu()

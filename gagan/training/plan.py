@@ -39,7 +39,7 @@ class Plan:
         if self.seed < 0:
             raise InputError("A seed must be 0 or more.")
 
-    def resumed(self, budget: Budget | None, changes: Mapping[str, str]) -> "Plan":
+    def resumed(self, budget: Budget | None, changes: Mapping[str, str]) -> Plan:
         if set(changes) - set(ADJUSTABLE):
             raise InputError(f"A resumed run can change only these settings: {', '.join(ADJUSTABLE)}.")
         return replace(self, settings=self.settings.overridden(changes), budget=budget or self.budget)

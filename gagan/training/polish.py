@@ -66,7 +66,7 @@ class PolishMethod(Method):
                 seat.weights()
 
     @classmethod
-    def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> "PolishMethod":
+    def begin(cls, examples: Examples, settings: Settings, start: Model | None = None) -> PolishMethod:
         assert start, "A plan to polish always has a model."
         start.prior.switch.copy_(find_switch(start) if settings.switch else torch.zeros(()))
         start.prior.spread.copy_(switched_spread(start))
@@ -142,7 +142,7 @@ class PolishMethod(Method):
 
     def _steadiness(self, pictures: list[Tensor], shapes: list[Tensor]) -> dict[str, Tensor]:
         """Of the same codes in their shapes, in perturbed ones, and in any shifted ones."""
-        views = list(map(self.warp.to_canonical, pictures, shapes))
+        views = list(map(self.warp.to_canonical, pictures, shapes, strict=True))
         # An inlay keeps the object steady, which leaves what lies around it.
         mask = self.warp.covered if self.model.architecture.inlay else self.warp.object_mask
         losses = {"lap": lap_loss(Variants(torch.stack(views[:2], 1)), mask)}

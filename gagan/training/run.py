@@ -62,7 +62,7 @@ class Run:
             pid, born = self._process_file.read_text(encoding="utf-8").split()
             process = psutil.Process(int(pid))
             alive = abs(process.create_time() - float(born)) < 2 and process.status() != psutil.STATUS_ZOMBIE
-        except (OSError, ValueError, psutil.Error):
+        except OSError, ValueError, psutil.Error:
             return None
         return process if alive else None
 

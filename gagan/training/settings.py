@@ -81,7 +81,7 @@ class Settings:
                 limits = f"at least {low}" if high == math.inf else f"from {low} to {high}"
                 raise InputError(f"The setting {field.name} must be a number {limits}.")
 
-    def overridden(self, changes: Mapping[str, str]) -> "Settings":
+    def overridden(self, changes: Mapping[str, str]) -> Settings:
         """A copy with settings changed, given as text."""
         kinds: dict[str, Any] = {field.name: field.type for field in fields(self)}
         values: dict[str, Any] = {}
@@ -91,7 +91,7 @@ class Settings:
             kind = kinds[name]
             try:
                 values[name] = {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
-            except (KeyError, ValueError):
+            except KeyError, ValueError:
                 wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
                 raise InputError(f"The setting {name} must be {wanted}, not '{text}'.") from None
         return replace(self, **values)

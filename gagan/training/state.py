@@ -63,7 +63,7 @@ class State:
     seconds: float = 0.0
 
     @classmethod
-    def begin(cls, plan: Plan, examples: Examples, start: Model | None = None) -> "State":
+    def begin(cls, plan: Plan, examples: Examples, start: Model | None = None) -> State:
         kind = METHODS[plan.settings.method]
         method = kind.begin(examples, plan.settings, start and grown(start, plan.settings, kind.generator))
         model = method.model
@@ -80,7 +80,7 @@ class State:
         return cls(method, copy.deepcopy(model))
 
     @classmethod
-    def restore(cls, path: Path, plan: Plan, examples: Examples) -> "State":
+    def restore(cls, path: Path, plan: Plan, examples: Examples) -> State:
         stored, tensors = STATE_FORMAT.read_tensors(path)
         header = validated(StateHeader, stored, path)
         with blaming(path):

@@ -21,7 +21,7 @@ def read_coco(content: bytes, name: str) -> Iterator[Record]:
             # Visibility 0 marks a point that nobody placed.
             coordinates = [value if number(seen) > 0 else None for x, y, seen in points for value in (x, y)]
             yield Record(photos[str(entry["image_id"])], coordinates)
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         raise InputError(
             f"In {name}, each annotation needs a listed image and keypoints in threes."
         ) from None

@@ -29,6 +29,6 @@ def read_ljson(content: bytes, name: str) -> Iterator[Record]:
         else:
             shapes = [group["landmarks"]["points"] for group in (groups.values() if groups else [document])]
         records = [Record(None, [value for y, x in points for value in (x, y)]) for points in shapes]
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except AttributeError, LookupError, TypeError, ValueError:
         raise InputError(f"{name} does not hold menpo's 2D landmarks.") from None
     yield from records
