@@ -1,10 +1,14 @@
 """Progress on long work. It also goes to a log, whose last line the Train tab shows."""
 
+import threading
 from collections.abc import Iterable
 
 from tqdm import tqdm
 
 BAR = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
+
+# Its default lock starts a helper process, which ends the log of a killed run with a warning about a leak.
+tqdm.set_lock(threading.RLock())
 
 
 def progress[Item](items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
