@@ -210,4 +210,4 @@ def test_every_weight_of_the_heads_learns_to_tell_photos_from_fakes(begin, quick
     before = [weight.clone() for weight in weights]
     first, *_, last = (stepper(batch, frozenset())["discriminator"] for _ in range(60))
     assert last < first / 2
-    assert not any(map(torch.equal, weights, before, strict=False))
+    assert not any(map(torch.equal, weights, before, strict=True))
