@@ -174,11 +174,13 @@ class Model(nn.Module):
         """(m, 2): the landmarks of `render`'s picture, in pixels from its top left corner."""
         return self.drawn_shape(face) * self.size
 
-    @torch.no_grad()
     def pictures(self, faces: list[Face]) -> Tensor:
         """(B, 3, size, size), from -1 to 1, on the model's device."""
         appearance = torch.stack([face.appearance for face in faces]).to(self.device)
-        return self(appearance, torch.stack(list(map(self.drawn_shape, faces))).to(self.device))
+        shapes = torch.stack(list(map(self.drawn_shape, faces))).to(self.device)
+        with torch.inference_mode():
+            pictures: Tensor = self(appearance, shapes)
+        return pictures.clone()  # An inference tensor could not be changed in place, or trained on.
 
     def picture(self, face: Face) -> Tensor:
         return self.pictures([face])[0]

@@ -20,6 +20,12 @@ def test_a_picture_is_the_same_alone_and_in_a_batch(faces):
     assert faces.render(batch[0]) == gagan.load(device="cpu").render(faces.sample(1))
 
 
+def test_a_picture_can_be_changed_in_place_and_trained_on(faces):
+    picture, gain = faces.picture(faces.sample(1)), torch.ones((), requires_grad=True)
+    (gain * picture.clamp_(0, 1)).mean().backward()
+    assert gain.grad == pytest.approx(float(picture.mean()))
+
+
 def test_saving_and_loading_keeps_the_picture_and_the_credits(faces, tmp_path):
     model_file.save(faces, tmp_path / "copy.safetensors")
     copy = gagan.load(tmp_path / "copy.safetensors", "cpu")

@@ -57,7 +57,7 @@ class Mesh(nn.Module):
 
     def _tips_of_teeth(self, shapes: Tensor) -> Tensor:
         """They keep their length in a wide mouth. Hidden by a narrow one's lip, their edge would flicker."""
-        upper, lower, length = torch.einsum("kpm,...mc->p...kc", self.teeth, shapes)
+        upper, lower, length = (self.teeth @ shapes.unsqueeze(-3)).unbind(-2)
         gap = (lower - upper).norm(dim=-1, keepdim=True).clamp(1e-6)
         return upper.lerp(lower, (length.norm(dim=-1, keepdim=True) / gap).clamp(max=TEETH_SHARE))
 
