@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -119,19 +119,24 @@ class Model(nn.Module):
 
     def sample(self, seed: int = 0, index: int = 0, variety: float = DEFAULT_VARIETY) -> Face:
         """The `index`th face of a seed. Lower `variety` gives more typical faces."""
+        return self.at_varieties(seed, index, [variety])[0]
+
+    def at_varieties(self, seed: int, index: int, varieties: Sequence[float]) -> list[Face]:
+        """One sample at several varieties, in about the time that one takes."""
         if seed < 0 or index < 0:
             raise InputError("A seed and an index must be 0 or more.")
-        if not 0 <= variety <= MAX_VARIETY:
+        if not all(0 <= variety <= MAX_VARIETY for variety in varieties):
             raise InputError(f"Variety must be from 0 to {MAX_VARIETY}.")
         components, learned = self.shapes.components, len(self.prior.mean)
         length = components + self.architecture.appearance_components
         guidance, generator = self.architecture.guidance, np.random.default_rng([seed, index])
         draws = torch.from_numpy(generator.standard_normal((1, DRAWS, length), np.float32))
         noise = self.prior.chosen_noise(draws[..., :learned], guidance, self.architecture.reach)
-        drawn = self.prior.settled(self.prior(variety * noise, guidance))[0].cpu()
+        scales = draws.new_tensor(varieties)[:, None]
+        drawn = self.prior.settled(self.prior(scales * noise.cpu(), guidance)).cpu()
         # A generator that was trained on plain noise has a prior over shapes only.
-        vector = torch.cat([drawn, variety * draws[0, 0, learned:]])
-        return Face(self.shapes.decode(vector[:components]), vector[components:])
+        vectors = torch.cat([drawn, scales * draws[0, 0, learned:]], 1)
+        return [Face(self.shapes.decode(vector[:components]), vector[components:]) for vector in vectors]
 
     def edit(self, face: Face, /, **amounts: float) -> Face:
         """Add to controls such as `smile`, `shape3` or `appearance7`, in standard deviations."""

@@ -26,6 +26,14 @@ def test_a_picture_can_be_changed_in_place_and_trained_on(faces):
     assert gain.grad == pytest.approx(float(picture.mean()))
 
 
+def test_a_sample_is_the_same_at_one_variety_and_among_several(faces):
+    varieties = [0, 0.5, 1.5]
+    for variety, face in zip(varieties, faces.at_varieties(4, 2, varieties), strict=True):
+        alone = faces.sample(4, 2, variety)
+        assert torch.allclose(face.shape, alone.shape, atol=1e-5)
+        assert torch.allclose(face.appearance, alone.appearance, atol=1e-3)
+
+
 def test_saving_and_loading_keeps_the_picture_and_the_credits(faces, tmp_path):
     model_file.save(faces, tmp_path / "copy.safetensors")
     copy = gagan.load(tmp_path / "copy.safetensors", "cpu")

@@ -79,7 +79,7 @@ class SetVariety(Checked):
 
     def apply(self, model: Model, edit: Edit) -> Edit:
         origin = edit.origin.model_copy(update={"variety": self.value})
-        face, old, new = edit.face, edit.origin.face(model), origin.face(model)
+        face, (old, new) = edit.face, origin.at_varieties(model, [edit.origin.variety, self.value])
         moved = Face(
             new.shape + (face.shape - old.shape), new.appearance + (face.appearance - old.appearance)
         )

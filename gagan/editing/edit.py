@@ -42,9 +42,13 @@ class Origin(Checked):
     variety: Variety = DEFAULT_VARIETY
 
     def face(self, model: Model) -> Face:
+        return self.at_varieties(model, [self.variety])[0]
+
+    def at_varieties(self, model: Model, varieties: list[float]) -> list[Face]:
         seeds = {self.shape_seed, self.appearance_seed}
-        faces = {seed: model.sample(seed, variety=self.variety) for seed in seeds}
-        return Face(faces[self.shape_seed].shape, faces[self.appearance_seed].appearance)
+        faces = {seed: model.at_varieties(seed, 0, varieties) for seed in seeds}
+        pairs = zip(faces[self.shape_seed], faces[self.appearance_seed], strict=True)
+        return [Face(first.shape, second.appearance) for first, second in pairs]
 
 
 class StoredFace(Checked):
