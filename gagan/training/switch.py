@@ -15,6 +15,7 @@ from gagan.networks.prior import SWITCH_ON
 from gagan.networks.warped import WarpedGenerator
 
 CODES, CANDIDATES, PICTURES = 8192, 24, 8
+MOST_GUIDANCE = 1.6  # With more, the caricatures of a few odd photos pull the direction aside.
 STARTS, ITERATIONS, SHARPNESS = 256, 40, 4
 APART = 1.0  # In standard deviations.
 ALIKE = 0.97  # The cosine of two directions that count as one.
@@ -38,7 +39,8 @@ def switched_spread(model: Model) -> Tensor:
 def find_switch(model: Model) -> Tensor:
     """A value for `Prior.switch`, which is zero if the model has no such direction."""
     prior, shape = model.prior, model.shape_model.components
-    codes = prior(torch.randn(CODES, len(prior.mean)), model.architecture.guidance)[:, shape:]
+    guidance = min(model.architecture.guidance, MOST_GUIDANCE)
+    codes = prior(torch.randn(CODES, len(prior.mean)), guidance)[:, shape:]
     factor = torch.linalg.cholesky(codes.T.cov().reshape(codes.shape[1], -1))
     whitening = torch.linalg.inv(factor)
     directions = splitting_directions((codes - codes.mean(0)) @ whitening.T)
