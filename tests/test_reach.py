@@ -33,15 +33,16 @@ def test_with_a_reach_guidance_does_not_narrow_the_noise(prior):
     assert torch.allclose(2**NOISE_POWER * prior.chosen_noise(draws, 2, 1), draws[:, 0])
 
 
-def test_a_reach_removes_the_caricatures_of_the_faces_prior(faces):
-    prior, guidance = faces.prior, faces.architecture.guidance
+@pytest.mark.parametrize(("guidance", "reach", "limit"), [(1.6, 1.05, 1.15), (1.9, 1.02, 1.3)])
+def test_a_reach_removes_the_caricatures_of_the_faces_prior(faces, guidance, reach, limit):
+    prior = faces.prior
     draws = torch.randn(200, DRAWS, len(prior.mean))
 
     def furthest(reach):
         vectors = prior(prior.chosen_noise(draws, guidance, reach), guidance)
         return prior.whitened(vectors).square().mean(1).sqrt().max()
 
-    assert furthest(1.05) < 1.15 and furthest(0) > 1.4
+    assert furthest(reach) < limit and furthest(0) > 1.4
 
 
 def test_variety_does_not_jump_to_another_draw(kites):

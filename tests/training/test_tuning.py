@@ -33,7 +33,7 @@ def test_a_model_that_does_not_say_how_it_was_trained_counts_as_unpolished(kites
 
 def test_tuning_samples_as_its_start_does(faces):
     of_faces, of_cats = (choose_settings("tune", {}, model) for model in (faces, gagan.load("cats", "cpu")))
-    assert (of_faces.guidance, of_faces.switch) == (1.6, True)
+    assert (of_faces.guidance, of_faces.switch, of_faces.reach) == (1.9, True, 1.02)
     assert (of_cats.guidance, of_cats.switch, of_cats.reach) == (1, False, 0)
 
 
