@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from unittest.mock import MagicMock
 
 import pytest
 import torch
@@ -126,6 +127,19 @@ def test_a_set_is_prepared_trained_on_and_fine_tuned_on(run, toy_photos, tmp_pat
     assert run("train kites.zip --out second --steps 2 --from first") is None
     first, second = load("first"), load("second")
     assert (second.lineage, second.framing.extent, second.about["credits"]) == (first.lineage, 0.6, "Mine.")
+
+
+def test_a_run_of_minutes_shares_the_cores_and_one_of_steps_does_not(run, toy_photos, monkeypatch):
+    sharing = MagicMock()
+    monkeypatch.setattr(sys.modules["gagan.cli.train"], "threads_on_free_cores", sharing)
+    small = " ".join(f"--set {name}={value}" for name, value in SMALL.items())
+    for line, shares in (
+        (f"train {toy_photos} --out run --steps 1 {small}", 0),
+        ("train --resume run", 0),
+        ("train --resume run --minutes 0.001", 1),
+    ):
+        assert run(f"{line} --device cpu") is None
+        assert sharing.return_value.__enter__.call_count == sharing.return_value.__exit__.call_count == shares
 
 
 def test_animations_loop(run, tmp_path, faces):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 from click.core import ParameterSource
+lazy import torch
 
 from gagan.cli import options
 from gagan.defaults import DEFAULT_MINUTES
@@ -20,6 +21,7 @@ lazy from gagan.model_file import load
 lazy from gagan.preparing.output import write_set
 lazy from gagan.preparing.practice import PRACTICE_CREDITS, practice_photos
 lazy from gagan.training import landmarks, loop, ranks
+lazy from gagan.training.cores import threads_on_free_cores
 lazy from gagan.training.creation import create_run
 lazy from gagan.training.plan import Budget, Plan
 lazy from gagan.training.run import Run
@@ -114,12 +116,15 @@ def train(
     if resume:
         _check_resume_options()
         run = Run(resume)
+        plan = run.read_plan().resumed(budget if minutes or steps else None, overrides)
+        _share_cores(place, plan.budget, compiled=plan.settings.compile)
     elif out and bool(data) != practice:
         run, model = Run(out), load(start, "cpu") if start else None
         if start and Path(start).exists() and Path(start).resolve().is_relative_to(out.resolve()):
             raise InputError(f"The model to start from is inside {out}: choose another folder for the run.")
         settings = choose_settings(preset, overrides, model)
         plan, overrides = Plan(settings, budget, seed, PRACTICE_CREDITS if practice else credits), {}
+        _share_cores(place, budget, compiled=settings.compile)
         if ranks.rank() == 0:
             with practice_photos() if practice else nullcontext(data) as photos:
                 create_run(out, photos, plan, exclude=exclude, start=model, force=force)
@@ -156,11 +161,18 @@ def train_landmarks(
         raise InputError("--out must end in .safetensors.")
     options.check_outputs([out], data, force=force)
     budget, place, stop = Budget(minutes, steps), choose_device(device), _stop_request().is_set
+    _share_cores(place, budget)
     network, about = landmarks.train_landmarks(
         data, budget, place, exclude=exclude, seed=seed, should_stop=stop
     )
     save_landmarker(network, out, {**about, "seed": seed, "credits": credits})
     click.echo(f"Wrote {out}.")
+
+
+def _share_cores(device: torch.device, budget: Budget, *, compiled: bool = False) -> None:
+    """Another number of threads would change the last bits of a run of so many steps, or compile again."""
+    if device.type == "cpu" and not budget.steps and not compiled:
+        click.get_current_context().with_resource(threads_on_free_cores())
 
 
 def _report(photos: PreparedSet) -> None:

@@ -15,9 +15,14 @@ SMALL = {"width": "0.125", "appearance_components": "4", "pretrained": "false", 
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("runs")
-    yield folder
-    for path in folder.iterdir():
+    return tmp_path_factory.mktemp("runs")
+
+
+@pytest.fixture(autouse=True)
+def no_run_left_going(runs):
+    """One would keep the next test's from starting."""
+    yield
+    for path in runs.iterdir():
         if process := Run(path).process():
             process.kill()
 
