@@ -1,3 +1,5 @@
+import os
+
 import pytest
 import torch
 from hypothesis import settings
@@ -13,6 +15,7 @@ settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=400)
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # The tests' networks are too small to share out.
+os.environ["OMP_NUM_THREADS"] = "1"  # The same for the commands that they start.
 
 
 @pytest.fixture(autouse=True)

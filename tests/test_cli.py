@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -184,7 +185,9 @@ def test_edit_changes_the_photo_at_its_own_size(run):
 def test_ctrl_c_saves_and_the_run_resumes(toy_photos, tmp_path):
     train, folder = [sys.executable, "-m", "gagan", "train"], Run(tmp_path)
     small = [f"--set={name}={value}" for name, value in SMALL.items()]
-    with subprocess.Popen([*train, toy_photos, "--out", tmp_path, "--minutes", "3", *small]) as process:
+    command = [*train, toy_photos, "--out", tmp_path, "--minutes", "3", *small]
+    two_threads = os.environ | {"OMP_NUM_THREADS": "2"}  # So that it is also watching for free cores.
+    with subprocess.Popen(command, env=two_threads) as process:
         while not folder.metrics() and process.poll() is None:
             time.sleep(0.1)
         process.send_signal(signal.SIGINT)

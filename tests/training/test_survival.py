@@ -28,11 +28,10 @@ def saved_step(run):
     return STATE_FORMAT.read_header(run.state_file)["step"] if run.state_file.exists() else -1
 
 
-def test_twenty_kills_lose_nothing(toy_photos, tmp_path, monkeypatch):
+def test_twenty_kills_lose_nothing(toy_photos, tmp_path):
     """With a checkpoint after every step, most kills land in the middle of one."""
     plan = Plan(toy_settings(warm_up_steps=5, batch=2), Budget(steps=STEPS))
     whole, killed = (create_run(tmp_path / name, [toy_photos], plan) for name in "ab")
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     # A fork server imports torch once, not once for each life.
     context = multiprocessing.get_context(
         "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else None
