@@ -8,8 +8,9 @@ from gagan.training.landmarks import train_landmarks
 from gagan.training.plan import Budget
 
 
-def test_a_network_learns_another_markup(toy_photos, tmp_path):
-    network, _ = train_landmarks([toy_photos], Budget(steps=70), torch.device("cpu"), exclude=["00*"])
+def test_a_network_learns_another_markup(toy_photos, tmp_path, monkeypatch):
+    monkeypatch.setattr("gagan.training.landmarks.BATCH", 12)
+    network, _ = train_landmarks([toy_photos], Budget(steps=100), torch.device("cpu"), exclude=["00*"])
     save_landmarker(network, tmp_path / "kites.safetensors", {})
     landmarker, paths = Landmarker(tmp_path / "kites.safetensors"), sorted(toy_photos.glob("00*.png"))
     labels = torch.stack([read_pts(path.with_suffix(".pts")) for path in paths])

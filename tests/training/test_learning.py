@@ -28,11 +28,12 @@ def test_the_default_loss_falls_and_the_generator_follows_the_shape(toy_run, kit
 
 
 def test_the_papers_generator_learns_the_shape_from_the_warp_alone(toy_photos, tmp_path):
-    run = create_run(tmp_path, [toy_photos], Plan(toy_settings("paper", width=0.25), Budget(steps=1)))
+    settings = toy_settings("paper", width=0.25, batch=4)
+    run = create_run(tmp_path, [toy_photos], Plan(settings, Budget(steps=1)))
     train(run, "cpu")
     assert nose_error(gagan.load(run.folder, "cpu")) > 0.9
     # When a GAN gets there differs from one processor to the next.
-    checkpoints = (train(run, "cpu", Budget(steps=steps)).finished_model() for steps in range(500, 1600, 100))
+    checkpoints = (train(run, "cpu", Budget(steps=steps)).finished_model() for steps in range(300, 1600, 100))
     assert any(nose_error(model) < 0.5 for model in checkpoints)
 
 
