@@ -113,10 +113,11 @@ def train(
         choose_device(device),
         dict(options.assignments(changes)),
     )
+    given_budget = budget if minutes or steps else None
     if resume:
         _check_resume_options()
         run = Run(resume)
-        plan = run.read_plan().resumed(budget if minutes or steps else None, overrides)
+        plan = run.read_plan().resumed(given_budget, overrides)
         _share_cores(place, plan.budget, compiled=plan.settings.compile)
     elif out and bool(data) != practice:
         run, model = Run(out), load(start, "cpu") if start else None
@@ -133,7 +134,7 @@ def train(
         raise InputError("Give --out RUN with either DATA or --practice, or give --resume RUN.")
 
     reuse_freed_memory()
-    state = loop.train(run, place, budget if minutes or steps else None, _stop_request().is_set, overrides)
+    state = loop.train(run, place, given_budget, _stop_request().is_set, overrides)
     if ranks.rank() == 0:
         finished = run.read_plan().budget.spent(state.step, state.seconds) >= 1
         click.echo(
