@@ -6,6 +6,7 @@ from hypothesis import settings
 
 import gagan
 from benchmarks.browser import chromium
+from gagan.training import monitor
 from gagan.training.creation import create_run
 from gagan.training.loop import train
 from gagan.training.plan import Budget, Plan
@@ -16,6 +17,7 @@ settings.register_profile("long", settings.get_profile("seeded"), max_examples=4
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # The tests' networks are too small to share out.
 os.environ["OMP_NUM_THREADS"] = "1"  # The same for the commands that they start.
+monitor.SHEET_COLUMNS, monitor.SHEET_ROWS = 2, 1  # Those still draw a whole sheet at each checkpoint.
 
 
 @pytest.fixture(autouse=True)

@@ -16,6 +16,7 @@ from gagan.training.run import Run
 from gagan.training.state import diverged
 
 SHEET_COLUMNS, SHEET_ROWS = 8, 4
+TOP_MARGIN, BOTTOM_MARGIN = 0.25, 0.55  # Of the plot of losses, in inches.
 
 
 class LossLog:
@@ -58,10 +59,13 @@ def draw_losses(run: Run) -> None:
     curves = run.curves()
     if not curves:
         return
-    figure = Figure(figsize=(7, 1.4 * len(curves)), layout="constrained")
+    height = 1.4 * len(curves) + TOP_MARGIN + BOTTOM_MARGIN
+    figure = Figure(figsize=(7, height))
+    # An automatic layout would take longer than the rest of a small run's checkpoint.
+    figure.subplots_adjust(0.15, BOTTOM_MARGIN / height, 0.97, 1 - TOP_MARGIN / height)
     for name, axes in zip(curves, figure.subplots(len(curves), sharex=True, squeeze=False).flat, strict=True):
         axes.plot(*zip(*curves[name], strict=True))
         axes.set_ylabel(name)
-    figure.supxlabel("step")
+    axes.set_xlabel("step")
     with replacing(run.losses_file) as scratch:
         figure.savefig(scratch)

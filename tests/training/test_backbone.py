@@ -41,11 +41,14 @@ def random_resnet():
     return weights
 
 
-def random_transformer():
+def random_transformer(width=128):
     """torch's own layers, and their weights named as timm names a ViT's."""
-    patches = torch.nn.Conv2d(3, 384, 16, 16)
-    layers = [torch.nn.TransformerEncoderLayer(384, 6, 1536, 0, "gelu", 1e-6, True, True) for _ in range(12)]
-    weights = {"cls_token": torch.randn(1, 1, 384), "pos_embed": torch.randn(1, 197, 384)}
+    patches = torch.nn.Conv2d(3, width, 16, 16)
+    layers = [
+        torch.nn.TransformerEncoderLayer(width, width // 64, 4 * width, 0, "gelu", 1e-6, True, True)
+        for _ in range(12)
+    ]
+    weights = {"cls_token": torch.randn(1, 1, width), "pos_embed": torch.randn(1, 197, width)}
     weights |= patches.state_dict(prefix="patch_embed.proj.")
     names = {"self_attn.in_proj_": "attn.qkv.", "self_attn.out_proj": "attn.proj", "linear": "mlp.fc"}
     for name, value in torch.nn.Sequential(*layers).state_dict(prefix="blocks.").items():
@@ -139,7 +142,7 @@ def test_a_frozen_block_passes_gradients_through_its_values_alone():
 def test_the_transformer_computes_what_torchs_own_layers_do():
     (patches, layers, weights), pictures = random_transformer(), torch.randn(1, 3, 224, 224)
     tokens = torch.cat([weights["cls_token"], patches(pictures).flatten(2).mT], 1) + weights["pos_embed"]
-    expected = torch.nn.functional.layer_norm(torch.nn.Sequential(*layers)(tokens), [384])
+    expected = torch.nn.functional.layer_norm(torch.nn.Sequential(*layers)(tokens), tokens.shape[2:])
     assert torch.allclose(VisionTransformer(weights, 224, 4)(pictures)[-1], expected, atol=1e-3)
 
 
