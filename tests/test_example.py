@@ -5,7 +5,8 @@ from gagan.preparing.prepare import prepare
 from tests.toy import NOSE, red_centre
 
 
-def test_another_gan_learns_to_follow_landmarks_with_the_add_on(toy_photos, tmp_path):
+def test_another_gan_learns_to_follow_landmarks_with_the_add_on(toy_photos, tmp_path, monkeypatch):
+    monkeypatch.setattr(any_gan, "BATCH", 8)
     prepare([toy_photos], tmp_path, None, any_gan.SIZE)
     pictures, shapes = any_gan.main(tmp_path, steps=700)
     asked = any_gan.SIZE * shapes[:, NOSE]
