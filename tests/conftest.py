@@ -17,7 +17,7 @@ settings.register_profile("long", settings.get_profile("seeded"), max_examples=4
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # The tests' networks are too small to share out.
 os.environ["OMP_NUM_THREADS"] = "1"  # The same for the commands that they start.
-monitor.SHEET_COLUMNS, monitor.SHEET_ROWS = 2, 1  # Those still draw a whole sheet at each checkpoint.
+monitor.SHEET_COLUMNS, monitor.SHEET_ROWS = 2, 1  # Every checkpoint of every toy run draws a sheet.
 
 
 @pytest.fixture(autouse=True)

@@ -61,7 +61,7 @@ def draw_losses(run: Run) -> None:
         return
     height = 1.4 * len(curves) + TOP_MARGIN + BOTTOM_MARGIN
     figure = Figure(figsize=(7, height))
-    # An automatic layout would take longer than the rest of a small run's checkpoint.
+    # Training waits for this plot, and an automatic layout is slow.
     figure.subplots_adjust(0.15, BOTTOM_MARGIN / height, 0.97, 1 - TOP_MARGIN / height)
     for name, axes in zip(curves, figure.subplots(len(curves), sharex=True, squeeze=False).flat, strict=True):
         axes.plot(*zip(*curves[name], strict=True))
