@@ -56,6 +56,15 @@ class Server:
         self.process.kill()
         self.process.wait()
 
+    @contextmanager
+    def away(self) -> Iterator[None]:
+        """Killed for the length of a `with`, and then started again."""
+        self.stop()
+        try:
+            yield
+        finally:
+            self.__enter__()
+
 
 @contextmanager
 def chromium() -> Iterator[Browser]:

@@ -20,7 +20,7 @@ from gagan.preparing.prepare import prepare
 from gagan.training.examples import Examples
 from gagan.training.method import Method
 from gagan.training.replay import Stepper, stepper_for
-from gagan.training.settings import POLISHING
+from gagan.training.settings import POLISHING, PRESETS
 from gagan.training.starting import choose_settings, grown
 from gagan.training.state import METHODS
 
@@ -78,7 +78,9 @@ def geometry_share(cycle: Callable[[], None]) -> float:
 
 @click.command(help=__doc__)
 @click.argument("data", type=Path)
-@click.option("--preset", "presets", multiple=True, default=("default", "paper", "dcgan"))
+@click.option(
+    "--preset", "presets", type=click.Choice(PRESETS), multiple=True, default=("default", "paper", "dcgan")
+)
 @click.option("--set", "changes", multiple=True, metavar="NAME=VALUE")
 @click.option("--seconds", default=15.0, help="For each preset.")
 @options.device
@@ -88,7 +90,7 @@ def main(data: Path, presets: tuple[str, ...], changes: tuple[str, ...], seconds
     peak = peak_flops(place)
     print(f"{describe_device(place)}, torch {torch.__version__}: peak {peak / 1e9:,.0f} GFLOP/s")
     for preset in presets:
-        start = gagan.load(device="cpu") if preset in POLISHING else None
+        start = gagan.load(device="cpu") if PRESETS[preset].method in POLISHING else None
         settings = choose_settings(preset, dict(options.assignments(changes)), start)
         kind = METHODS[settings.method]
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:

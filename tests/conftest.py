@@ -25,6 +25,12 @@ def seeded():
     torch.manual_seed(0)
 
 
+@pytest.fixture(autouse=True)
+def no_plots(monkeypatch):
+    """A plot takes longer than most tests' training. `toy_run` and other processes still draw theirs."""
+    monkeypatch.setattr("gagan.training.loop.draw_losses", lambda run: None)
+
+
 @pytest.fixture(scope="session")
 def browser():
     with chromium() as running:

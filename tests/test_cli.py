@@ -182,7 +182,7 @@ def test_edit_changes_the_photo_at_its_own_size(run):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl+C cannot be sent to one process there")
-def test_ctrl_c_saves_and_the_run_resumes(toy_photos, tmp_path):
+def test_ctrl_c_saves_and_the_run_resumes(run, toy_photos, tmp_path, capsys):
     train, folder = [sys.executable, "-m", "gagan", "train"], Run(tmp_path)
     small = [f"--set={name}={value}" for name, value in SMALL.items()]
     command = [*train, toy_photos, "--out", tmp_path, "--minutes", "3", *small]
@@ -194,5 +194,5 @@ def test_ctrl_c_saves_and_the_run_resumes(toy_photos, tmp_path):
     assert process.returncode == 0
     assert folder.model_file.exists()
     steps = folder.metrics()[-1]["step"] + 30
-    shown = subprocess.check_output([*train, "--resume", tmp_path, "--steps", str(steps)], text=True)
-    assert f"Finished at step {steps}" in shown
+    assert run(f"train --resume . --steps {steps}") is None
+    assert f"Finished at step {steps}" in capsys.readouterr().out

@@ -99,9 +99,24 @@ class TransformerJudge(Judge):
         return [FrechetLoss(2, width, horizon), MomentLoss(2, width, PATCH_HORIZON)]
 
     def read(self, levels: list[Tensor]) -> Evidence:
-        wholes = torch.stack([levels[-1][:, 0], levels[-2][:, 1:].mean(1)])
         patches = torch.stack([levels[1], levels[-1]])[:, :, 1:].flatten(1, 2)
-        return Evidence([as_map(levels[k][:, 1:]) for k in self.seat.heads], [wholes, patches])
+        return Evidence([as_map(levels[k][:, 1:]) for k in self.seat.heads], [_wholes(levels), patches])
+
+
+class WholePictureJudge(Judge):
+    """A transformer that serves the moment loss alone, and has no heads."""
+
+    network: VisionTransformer
+
+    def __init__(self, seat: Seat, side: int):
+        super().__init__(seat, side)
+        self.network, self.channels = VisionTransformer(seat.weights(), self.side, 4), []
+
+    def moment_losses(self, horizon: int) -> list[MomentLoss]:
+        return [FrechetLoss(2, self.network.width, horizon)]
+
+    def read(self, levels: list[Tensor]) -> Evidence:
+        return Evidence([], [_wholes(levels)])
 
 
 class ClipJudge(Judge):
@@ -119,6 +134,11 @@ class ClipJudge(Judge):
     def read(self, levels: list[Tensor]) -> Evidence:
         maps = [*(as_map(levels[k][:, 1:]) for k in self.seat.heads), as_map(levels[-1][:, :1])]
         return Evidence(maps, [self.network.embed(levels[-1][None, :, 0])])
+
+
+def _wholes(levels: list[Tensor]) -> Tensor:
+    """A transformer's last class token, and the mean of its patches one level earlier."""
+    return torch.stack([levels[-1][:, 0], levels[-2][:, 1:].mean(1)])
 
 
 def _normalised(features: Tensor) -> Tensor:

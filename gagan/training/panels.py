@@ -8,7 +8,15 @@ from torch import Tensor, nn
 from gagan.networks.backbone import REPOSITORY as RESNET
 from gagan.networks.filters import with_coarse_colour, with_smooth_gradient
 from gagan.training.augment import Augmentation
-from gagan.training.judges import ClipJudge, ConvNextJudge, Evidence, ResNetJudge, Seat, TransformerJudge
+from gagan.training.judges import (
+    ClipJudge,
+    ConvNextJudge,
+    Evidence,
+    ResNetJudge,
+    Seat,
+    TransformerJudge,
+    WholePictureJudge,
+)
 from gagan.training.moments import MomentLoss
 from gagan.training.settings import Settings
 
@@ -21,6 +29,7 @@ class Lineup(NamedTuple):
 
 
 DINO = Seat(TransformerJudge, "timm/vit_small_patch16_224.dino", (0, 1, 2, 3), (2, 1))
+LARGE_DINO = Seat(WholePictureJudge, "timm/vit_base_patch16_224.dino", (), (2,))
 CLIP = Seat(
     ClipJudge, "timm/vit_base_patch32_clip_224.openai", (1, 2), (2,), close=True, side=160, exact=False
 )
@@ -32,6 +41,7 @@ PANELS = {
     "convnext": Lineup((DINO, CONVNEXT), moment_interval=8, pixel_votes=2),
     "dino": Lineup((DINO,)),
     "imagenet": Lineup((Seat(ResNetJudge, RESNET, (0, 1, 2)), SUPERVISED), wide=True),
+    "large": Lineup((DINO, CONVNEXT, LARGE_DINO), moment_interval=4, pixel_votes=2),
 }
 
 

@@ -101,7 +101,7 @@ POLISHING = ("polish", "tune")  # These need a model to start from.
 BASELINES = ("shape-cgan", "p-cgan", "heatmap-cgan", "dcgan", "wgan")
 CHOICES: dict[str, tuple[str | int, ...]] = {
     "method": ("guided", *POLISHING, "paper", *BASELINES),
-    "panel": ("both", "clip", "convnext", "dino", "imagenet"),
+    "panel": ("both", "clip", "convnext", "dino", "imagenet", "large"),
     "size": SIZES,
     "feature_size": (64, 96, 128, 160, 192, 224),
 }
@@ -162,9 +162,28 @@ POLISH = Settings(
     remove_checks=True,
     reach=1.05,
 )
+# A large batch bears a higher rate. The heads soon outrun the generator, so they count for less.
+POLISH_GPU = replace(
+    POLISH,
+    batch=128,
+    generator_rate=1.2e-3,
+    decay_share=0.7,
+    average_steps=800,
+    augment=1,
+    adversarial_weight=0.3,
+    code_weight=0.07,
+    panel="large",
+    quick_heads=True,
+    moment_steps=50,
+    patch_weight=2,
+    shift_weight=4,
+    guidance=1.9,
+    reach=1.02,
+)
 PRESETS = {
     "default": Settings(),
     "polish": POLISH,
+    "polish-gpu": POLISH_GPU,
     "tune": replace(
         POLISH, method="tune", batch=8, generator_rate=4e-4, augment=1, code_weight=0.5, warm_up_steps=15
     ),

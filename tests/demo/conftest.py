@@ -26,11 +26,12 @@ def server(toy_run, server_scratch, tmp_path_factory):
 
 
 @pytest.fixture
-def visit(browser, server):
+def visit(browser, request):
     """Opens the editor in a new tab. A script error, or a refused or outside request, fails the test."""
     contexts, faults = [], []
 
-    def visit(url=server.url, **options):
+    def visit(url=None, **options):
+        url = url or request.getfixturevalue("server").url  # Tests with their own need not start it.
         contexts.append(browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error))

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.browser import Server, landmark
+from benchmarks.browser import landmark
 from gagan.data.pts import read_pts
 from gagan.editing.edit import read_edit
 from tests.demo.hands import button, picture, pull_landmark, save, slider, wait_for_landmark
@@ -167,13 +167,11 @@ def test_the_main_controls_fit_a_small_laptop(page):
         expect(control).to_be_in_viewport(ratio=1)
 
 
-def test_the_page_says_when_the_server_is_away_and_carries_on_when_it_is_back(visit):
-    with Server("--device", "cpu") as server:
-        page = visit(server.url)
-        before = picture(page)
-    slider(page, "Turn").fill("2")
-    expect(page.get_by_role("alert")).to_contain_text("not answering")
-    with server:
-        expect(page.locator("#face")).not_to_have_attribute("src", before)
-        expect(page.locator("#notice")).to_be_hidden()
-        assert slider(page, "Turn").input_value() == "2"
+def test_the_page_says_when_the_server_is_away_and_carries_on_when_it_is_back(page, server):
+    before = picture(page)
+    with server.away():
+        slider(page, "Turn").fill("2")
+        expect(page.get_by_role("alert")).to_contain_text("not answering")
+    expect(page.locator("#face")).not_to_have_attribute("src", before)
+    expect(page.locator("#notice")).to_be_hidden()
+    assert slider(page, "Turn").input_value() == "2"

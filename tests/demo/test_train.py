@@ -63,8 +63,8 @@ def test_start_reload_restart_stop_resume_and_open_in_the_editor(tab, app, runs,
 
     tab.reload()
     expect(tab.locator("#phase")).to_have_text("training", **PATIENCE)
-    app.stop()
-    app.__enter__()
+    with app.away():
+        assert trainer.is_running()
     tab.reload()
     expect(tab.locator("#activity")).to_contain_text("left", **PATIENCE)
     assert run.process() == trainer

@@ -109,15 +109,29 @@ def random_convnext(depths=(1, 1, 2, 1)):
     return weights
 
 
-@pytest.fixture
-def random_downloads(tmp_path, monkeypatch):
-    files = {"clip": random_clip()[1]}
-    files |= {"vit_small": random_transformer()[2], "resnet": random_resnet(), "convnext": random_convnext()}
+@pytest.fixture(scope="module")
+def random_hub(tmp_path_factory):
+    torch.manual_seed(0)
+    folder, files = tmp_path_factory.mktemp("hub"), {"clip": random_clip()[1]}
+    files |= {"vit": random_transformer()[2], "resnet": random_resnet(), "convnext": random_convnext()}
     for name, weights in files.items():
-        save_file(weights, tmp_path / name)
-    monkeypatch.setattr(
-        pretrained, "hf_hub_download", lambda wanted, _: tmp_path / next(n for n in files if n in wanted)
-    )
+        save_file(weights, folder / name)
+    return lambda wanted, _: folder / next(name for name in files if name in wanted)
+
+
+@pytest.fixture
+def random_downloads(random_hub, monkeypatch):
+    monkeypatch.setattr(pretrained, "hf_hub_download", random_hub)
+
+
+@pytest.fixture(scope="module")
+def guided(random_hub, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("guided")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pretrained, "hf_hub_download", random_hub)
+        run = create_run(folder / "run", [write_toy_photos(folder / "photos", 16)], PLAN)
+        train(run, "cpu")
+    return run
 
 
 def test_clip_computes_what_torchs_own_layers_do():
@@ -155,16 +169,16 @@ def test_attention_in_bfloat16_is_the_same_but_for_rounding():
 
 
 @pytest.mark.parametrize(
-    ("panel", "heads"), [("both", 8), ("clip", 7), ("dino", 5), ("convnext", 7), ("imagenet", 8)]
+    ("panel", "heads"),
+    [("both", 8), ("clip", 7), ("dino", 5), ("convnext", 7), ("imagenet", 8), ("large", 7)],
 )
 def test_features_guide_and_polish_and_the_model_renders_without_them(
-    panel, heads, random_downloads, tmp_path, monkeypatch
+    panel, heads, guided, random_downloads, tmp_path, monkeypatch
 ):
-    run = create_run(tmp_path / "run", [write_toy_photos(tmp_path / "photos", 16)], PLAN)
-    start = train(run, "cpu").finished_model()
+    start = gagan.load(guided.folder, "cpu")
     changes = {"feature_size": 64, "panel": panel, "quick_heads": panel == "both"}
     settings = toy_settings("polish", start, pretrained=True, warm_up_steps=0, batch=4, **changes)
-    polished = create_run(tmp_path / "more", [run.data_folder], Plan(settings, Budget(steps=2)), start=start)
+    polished = create_run(tmp_path, [guided.data_folder], Plan(settings, Budget(steps=2)), start=start)
     train(polished, "cpu")
     monkeypatch.setattr(pretrained, "hf_hub_download", None)
     model = gagan.load(polished.folder)
@@ -172,12 +186,12 @@ def test_features_guide_and_polish_and_the_model_renders_without_them(
     stored = [name.split(".") for name in load_file(polished.state_file) if name.startswith("method.")]
     assert len({(name[2], name[3]) for name in stored if name[1] == "discriminator"}) == heads
     assert {name[1] for name in stored} == {"model", "warp", "encoder", "discriminator", "moments"}
-    assert run.metrics()[-1]["features"] > 0
+    assert guided.metrics()[-1]["features"] > 0
     assert model.architecture.description == 3 * 32 * 32 + 16 * (128 + 256)
     assert model.render(model.sample()).size == (32, 32)
 
 
-@pytest.mark.parametrize(("panel", "moments"), [("clip", 3), ("convnext", 4)])
+@pytest.mark.parametrize(("panel", "moments"), [("clip", 3), ("convnext", 4), ("large", 5)])
 def test_the_judges_never_leave_their_device(panel, moments, random_downloads):
     meta, settings = torch.device("meta"), toy_settings("polish", feature_size=64, panel=panel)
     judges = Judges(settings, 0.64).to(meta)
@@ -185,6 +199,17 @@ def test_the_judges_never_leave_their_device(panel, moments, random_downloads):
     with HostTraffic() as traffic:
         evidence = judges(pictures, shapes, Augmentation(2, 1, meta))
     assert (traffic.operations, len(evidence.vectors)) == (set(), moments)
+
+
+def test_the_judge_without_heads_steers_the_generator(random_downloads):
+    judges = Judges(toy_settings("polish-gpu", feature_size=64), 0.64)
+    loss, change = judges.moment_losses(1)[-1], Augmentation(8, 0, torch.device("cpu"))
+    photos, shapes = 2 * torch.rand(8, 3, 32, 32) - 1, torch.rand(8, 7, 2)
+    tint = torch.tensor(0.5, requires_grad=True)
+    real, fake = (judges(each, shapes, change).vectors[-1] for each in (photos, photos + tint))
+    loss(real, fake).backward()
+    assert tint.grad > 0
+    assert len(judges.moment_gains) == len(judges.moment_losses(1))
 
 
 def test_offline_the_message_names_the_way_out(toy_photos, tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is 
 def test_recorded_steps_give_the_losses_of_plain_ones_also_after_resuming(
     preset, toy_photos, kites, tmp_path
 ):
-    start, losses = kites if preset in POLISHING else None, []
+    start, losses = kites if PRESETS[preset].method in POLISHING else None, []
     for recorded in (False, True):
         settings = toy_settings(
             preset,

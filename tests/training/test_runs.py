@@ -25,7 +25,7 @@ def after(steps):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_stopped_and_resumed_run_equals_an_unbroken_one(toy_photos, tmp_path, preset, kites):
-    start = kites if preset in POLISHING else None
+    start = kites if PRESETS[preset].method in POLISHING else None
     plan = short_plan(preset, width=0.125 if start else 0.25, batch=8)
     whole, broken = (create_run(tmp_path / name, [toy_photos], plan, start=start) for name in "ab")
     train(whole, "cpu")

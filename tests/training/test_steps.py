@@ -23,7 +23,7 @@ EVERY_TERM = frozenset({"prior", "lap", "critic", "generator", "refresh"})
 def begin(toy_run, kites):
     def begun(preset, **changes):
         settings, examples = toy_settings(preset, **changes), Examples(PreparedSet(toy_run.data_folder), CPU)
-        start = grown(kites, settings, "warped") if preset in POLISHING else None
+        start = grown(kites, settings, "warped") if settings.method in POLISHING else None
         return METHODS[settings.method].begin(examples, settings, start), examples.load(torch.arange(8))
 
     return begun
