@@ -12,12 +12,22 @@ from gagan.training.loop import train
 from gagan.training.plan import Budget, Plan
 from tests.toy import toy_settings, write_toy_photos
 
+SERVED = {"test_crowd", "test_editor", "test_guards", "test_photo"}
+
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=400)
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # The tests' networks are too small to share out.
 os.environ["OMP_NUM_THREADS"] = "1"  # The same for the commands that they start.
 monitor.SHEET_COLUMNS, monitor.SHEET_ROWS = 2, 1  # Every checkpoint of every toy run draws a sheet.
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a worker, as do all that use the shared server, so that it starts once."""
+    for item in items:
+        shares_server = item.path.parent.name == "demo" and item.path.stem in SERVED
+        item.add_marker(pytest.mark.xdist_group("server" if shares_server else item.path.stem))
 
 
 @pytest.fixture(autouse=True)

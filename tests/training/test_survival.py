@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 import gagan
 from gagan import InputError
-from gagan.training import background
+from gagan.training import background, loop
 from gagan.training.creation import create_run
 from gagan.training.guided import GuidedMethod
 from gagan.training.loop import train
@@ -28,6 +28,12 @@ def saved_step(run):
     return STATE_FORMAT.read_header(run.state_file)["step"] if run.state_file.exists() else -1
 
 
+def train_and_keep_saving(run):
+    """Runs in another process. Without drawing, a kill is far more likely to land in a write that matters."""
+    loop.draw_samples = loop.draw_losses = lambda *_: None
+    train(run, "cpu", changes={"checkpoint_seconds": "0"})
+
+
 def test_twenty_kills_lose_nothing(toy_photos, tmp_path):
     """With a checkpoint after every step, most kills land in the middle of one."""
     plan = Plan(toy_settings(warm_up_steps=5, batch=2), Budget(steps=STEPS))
@@ -36,20 +42,16 @@ def test_twenty_kills_lose_nothing(toy_photos, tmp_path):
     context = multiprocessing.get_context(
         "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else None
     )
-    context.set_forkserver_preload(
-        ["gagan.training.loop", "torch._dynamo", "matplotlib.backends.backend_agg"]
-    )
+    context.set_forkserver_preload(["gagan.training.loop", "torch._dynamo", "pytest"])
     dice = random.Random(0)
     for _ in range(KILLS):
         before = saved_step(killed)
-        trainer = context.Process(
-            target=train, args=(killed, "cpu"), kwargs={"changes": {"checkpoint_seconds": "0"}}
-        )
+        trainer = context.Process(target=train_and_keep_saving, args=(killed,))
         trainer.start()
         while not killed.model_file.exists() or (seen := saved_step(killed)) <= before:
             assert trainer.is_alive()
             time.sleep(0.005)
-        time.sleep(0.5 * dice.random() ** 2)
+        time.sleep(0.2 * dice.random() ** 2)
         trainer.kill()
         trainer.join()
         assert trainer.exitcode != 0
