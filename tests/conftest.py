@@ -12,8 +12,6 @@ from gagan.training.loop import train
 from gagan.training.plan import Budget, Plan
 from tests.toy import toy_settings, write_toy_photos
 
-SERVED = {"test_crowd", "test_editor", "test_guards", "test_photo"}
-
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=400)
 settings.load_profile("seeded")
@@ -25,9 +23,9 @@ monitor.SHEET_COLUMNS, monitor.SHEET_ROWS = 2, 1  # Every checkpoint of every to
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A file's tests share a worker, as do all that use the shared server, so that it starts once."""
+    served = {item.path for item in items if {"server", "page"} & set(item.fixturenames)}
     for item in items:
-        shares_server = item.path.parent.name == "demo" and item.path.stem in SERVED
-        item.add_marker(pytest.mark.xdist_group("server" if shares_server else item.path.stem))
+        item.add_marker(pytest.mark.xdist_group("server" if item.path in served else item.path.stem))
 
 
 @pytest.fixture(autouse=True)
