@@ -21,7 +21,7 @@ from gagan.networks.generator import Architecture
 from gagan.networks.prior import MAX_HIDDEN, Prior
 
 MAX_BYTES = 16 * 2**20
-MODEL_FORMAT = Format("model", version=8, max_bytes=MAX_BYTES)
+MODEL_FORMAT = Format("model", version=9, max_bytes=MAX_BYTES)
 HEADER_ROOM = 2**16
 RUN_MODEL = "model.safetensors"
 HALVED_ABOVE = 20_000  # Tensors with more values are weights, and stored as float16.
@@ -115,8 +115,10 @@ def assemble(header: Header, tensors: dict[str, Tensor]) -> Model:
 
 
 def load_tensors(model: Model, tensors: dict[str, Tensor]) -> None:
-    """Before version 4, there was no switch, before version 5 no teeth, and before version 7 no spread."""
-    defaults = {name: value[:0] for name, value in model.state_dict().items() if name.endswith("mesh.teeth")}
+    """The switch came with version 4, teeth with 5, the spread with 7, and the hidden turn with 9."""
+    own = model.state_dict().items()
+    defaults = {name: value[:0] for name, value in own if name.endswith("mesh.teeth")}
+    defaults |= {name: torch.zeros_like(value) for name, value in own if name.endswith("hidden_turn")}
     defaults["prior.switch"] = torch.zeros_like(model.prior.switch)
     defaults["prior.spread"] = torch.ones_like(model.prior.spread)
     model.load_state_dict(defaults | tensors)

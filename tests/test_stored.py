@@ -20,8 +20,9 @@ from gagan.training.plan import Budget
 from gagan.training.run import RUN_FORMAT, Run
 from gagan.training.state import STATE_FORMAT
 
-VERSIONS = [Path(__file__).parent / "stored" / name for name in "123456789"]
-VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5, VERSION_6, VERSION_7, VERSION_8, VERSION_9 = VERSIONS
+VERSIONS = [Path(__file__).parent / "stored" / str(number) for number in range(1, 11)]
+VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5 = VERSIONS[:5]
+VERSION_6, VERSION_7, VERSION_8, VERSION_9, VERSION_10 = VERSIONS[5:]
 
 
 def test_a_model_and_its_edit_give_the_picture_that_they_gave():
@@ -51,7 +52,7 @@ def test_a_prepared_set_is_a_source(version, tmp_path):
     assert (len(photos), photos.coverage[:, 0].max(), photos.coverage[:, 1].min()) == (16, 0, 1)
 
 
-@pytest.mark.parametrize("version", VERSIONS, ids="123456789")
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
 def test_a_run_resumes(version, tmp_path):
     run = Run(shutil.copytree(version / "run", tmp_path / "run"))
     assert train(run, "cpu", Budget(steps=32)).step == 32
@@ -107,6 +108,21 @@ def test_only_runs_from_version_9_on_have_a_reach(version, reach, tmp_path):
     assert gagan.load(run.folder, "cpu").architecture.reach == reach
 
 
+@pytest.mark.parametrize(("version", "is_new"), [(VERSION_6, False), (VERSION_10, True)], ids=["6", "10"])
+def test_only_faces_from_the_run_of_version_10_on_hide_the_turn(version, is_new, tmp_path):
+    run = Run(shutil.copytree(version / "run", tmp_path / "run"))
+    for model in (gagan.load(run.folder, "cpu"), train(run, "cpu", Budget(steps=32)).average):
+        assert bool(model.generator.hidden_turn.any()) == is_new
+
+
+def test_the_picture_of_version_10_depends_on_its_hidden_turn():
+    model = gagan.load(VERSION_10 / "run", "cpu")
+    model.generator.hidden_turn.zero_()
+    assert (
+        np.abs(np.asarray(model.render(model.sample(1)), int) - Image.open(VERSION_10 / "run.png")).max() > 5
+    )
+
+
 def test_a_resumed_run_of_version_6_keeps_its_finishing_layers(tmp_path):
     run = Run(shutil.copytree(VERSION_6 / "run", tmp_path / "run"))
     stored = STATE_FORMAT.read_tensors(run.state_file)[1]["method.model.generator.to_pixels.weight"]
@@ -122,7 +138,7 @@ def test_an_edit_of_the_bundled_faces_opens(faces):
 
 def test_every_current_version_has_an_example():
     formats = (MODEL_FORMAT, RUN_FORMAT, STATE_FORMAT, SET_FORMAT)
-    assert [each.version for each in (*formats, EDIT_FORMAT)] == [8, 9, 9, 2, 1], "Add one to tests/stored."
+    assert [each.version for each in (*formats, EDIT_FORMAT)] == [9, 10, 10, 2, 1], "Add one to tests/stored."
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "run.json", "state.safetensors", "data/set.json"])

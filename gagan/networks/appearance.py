@@ -68,6 +68,11 @@ class LinearAppearance(nn.Module):
         inputs = homogeneous(torch.cat([codes, deformations], 1))
         return (inputs @ self.basis).view(-1, 3, SKETCH_SIZE, SKETCH_SIZE)
 
+    def change(self, deformations: Tensor) -> Tensor:
+        """What adding these to a shape adds to its sketch."""
+        rows = self.basis[-1 - deformations.shape[1] : -1]
+        return (deformations @ rows).view(-1, 3, SKETCH_SIZE, SKETCH_SIZE)
+
 
 def _regress(inputs: Tensor, targets: Tensor) -> Tensor:
     """Ridge regression. The last row is the intercept, which is not shrunk."""

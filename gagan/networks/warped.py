@@ -14,8 +14,9 @@ from gagan.geometry.features import sample_features
 from gagan.geometry.mesh import Mesh
 from gagan.geometry.mouth import shadow
 from gagan.geometry.shape_model import ShapeModel
+from gagan.geometry.turning import Turning, unturned
 from gagan.geometry.warp import Warp, pixel_centres, sample
-from gagan.networks.appearance import LinearAppearance
+from gagan.networks.appearance import SKETCH_SIZE, LinearAppearance
 from gagan.networks.attention import TransformerBlock
 from gagan.networks.filters import smooth
 from gagan.networks.generator import Architecture, Generator
@@ -33,6 +34,9 @@ RESPONSIVE = 1.5  # The input to tanh beyond which a gain hardly follows the sty
 
 class WarpedGenerator(Generator):
     shadow_depth: Tensor
+    hidden_turn: Tensor  # (3, deformations). Unless it is zero, the object is painted as if `unturned`.
+    around_seed: Tensor  # (1, side, side), the share of each place that is not on the object
+    around_sketch: Tensor
 
     def __init__(self, architecture: Architecture, shape_model: ShapeModel, mesh: Mesh):
         super().__init__(architecture, shape_model, mesh)
@@ -40,6 +44,10 @@ class WarpedGenerator(Generator):
         self.deformations = shape_model.deformations
         self.warp = Warp(mesh, size // 2)
         self.register_buffer("shadow_depth", torch.tensor(SHADOW_DEPTH).view(3, 1, 1), persistent=False)
+        self.register_buffer("hidden_turn", torch.zeros(3, self.deformations))
+        for name, side in (("around_seed", 8), ("around_sketch", SKETCH_SIZE)):
+            share = F.adaptive_avg_pool2d(1 - self.warp.object_mask[None], side)
+            self.register_buffer(name, share, persistent=False)
         self.linear = LinearAppearance(architecture.description, code, self.deformations)
 
         def scaled(channels: int) -> int:
@@ -75,6 +83,10 @@ class WarpedGenerator(Generator):
     def copy_to_inlay(self) -> None:
         self.inlay = Inlay(self.warp.mesh, 2 * self.warp.size, self.fine_canvas, self.finisher)
 
+    def hide(self, turning: Turning | None, shape_model: ShapeModel) -> None:
+        """A generator that knows the turn changes the person with it. None lets it know."""
+        self.hidden_turn.copy_(turning.on_deformations(shape_model) if turning else torch.zeros(()))
+
     def matrices(self) -> list[Tensor]:
         """The weights that mix many channels into many."""
         layers = [layer for layer in self.modules() if isinstance(layer, nn.Conv2d)]
@@ -84,9 +96,12 @@ class WarpedGenerator(Generator):
 
     def saturation(self, appearance: Tensor, parameters: Tensor) -> Tensor:
         """A loss. A gain that saturates gets no gradient, so its channel would stay off for good."""
-        *_, style = self._conditions(appearance, parameters[:, : self.deformations])
+        *_, style = self._conditions(appearance, self._told(parameters))
         gains = [block.gains(style) for block in self.modules() if isinstance(block, StyledBlock)]
         return F.softshrink(torch.cat(gains, 1), RESPONSIVE).square().mean()
+
+    def _told(self, parameters: Tensor) -> Tensor:
+        return unturned(parameters[:, : self.deformations], self.hidden_turn)
 
     def _conditions(self, code: Tensor, deformations: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The refined code, that with the shape, and the style."""
@@ -97,11 +112,14 @@ class WarpedGenerator(Generator):
         return code, inputs, torch.cat([inputs, self.mapping(inputs)], 1)
 
     def forward(self, appearance: Tensor, parameters: Tensor, shapes: Tensor) -> Tensor:
-        deformations = parameters[:, : self.deformations]
+        deformations = self._told(parameters)
         code, inputs, style = self._conditions(appearance, deformations)
-        sketch = self.linear.sketch(code, deformations)
+        # Ears and hair do follow a turn, so around the object the two spatial inputs have all of the shape.
+        hidden = parameters[:, : self.deformations] - deformations
+        sketch = self.linear.sketch(code, deformations) + self.around_sketch * self.linear.change(hidden)
+        turned = F.linear(SHAPE_GAIN * hidden, self.seed.weight[:, code.shape[1] :]).unflatten(1, (-1, 8, 8))
 
-        x = channels_last(self.seed(inputs).unflatten(1, (-1, 8, 8)))
+        x = channels_last(self.seed(inputs).unflatten(1, (-1, 8, 8)) + self.around_seed.to(turned) * turned)
         for canvas, painter in zip(self.canvases, self.painters, strict=True):
             x = painter(canvas(x, sketch, appearance), style)
             if x.shape[-1] == 8:

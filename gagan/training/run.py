@@ -17,7 +17,7 @@ from gagan.files import Format, replacing
 from gagan.model_file import RUN_MODEL
 from gagan.training.plan import Plan
 
-RUN_FORMAT = Format("run", version=9)
+RUN_FORMAT = Format("run", version=10)
 KEPT_CHECKPOINTS = 10
 
 

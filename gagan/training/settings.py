@@ -69,6 +69,8 @@ class Settings:
     remove_checks: bool = False
     # Those before format 9 lack this.
     reach: float = 0.0
+    # Those before format 10 lack this.
+    hide_turn: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -161,6 +163,7 @@ POLISH = Settings(
     inlay=True,
     remove_checks=True,
     reach=1.05,
+    hide_turn=True,
 )
 # A large batch bears a higher rate. The heads soon outrun the generator, so they count for less.
 POLISH_GPU = replace(

@@ -23,7 +23,7 @@ def choose_settings(preset: str, changes: Mapping[str, str], start: Model | None
     settings = PRESETS[_suited_to(start) if preset == "auto" else preset]
     if start:
         grows = {name: max(getattr(start.architecture, name), getattr(settings, name)) for name in GROWING}
-        by_method = {"guided": FINE_TUNING, "tune": _sampling(start)}
+        by_method = {"guided": FINE_TUNING, "tune": _kept_by_tuning(start)}
         fitted: dict[str, Any] = _inherited(start) | grows | by_method.get(settings.method, {})
         settings = replace(settings, **fitted)
     return settings.overridden(changes)
@@ -67,9 +67,13 @@ def _suited_to(start: Model | None) -> str:
     return "default"
 
 
-def _sampling(start: Model) -> dict[str, Any]:
-    architecture, has_switch = start.architecture, bool(start.prior.switch.any())
-    return {"guidance": architecture.guidance, "reach": architecture.reach, "switch": has_switch}
+def _kept_by_tuning(start: Model) -> dict[str, Any]:
+    return {
+        "guidance": start.architecture.guidance,
+        "reach": start.architecture.reach,
+        "switch": bool(start.prior.switch.any()),
+        "hide_turn": isinstance(start.generator, WarpedGenerator) and bool(start.generator.hidden_turn.any()),
+    }
 
 
 def _inherited(start: Model) -> dict[str, Any]:

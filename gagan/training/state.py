@@ -16,6 +16,7 @@ from gagan.checking import blaming, validated
 from gagan.errors import InputError
 from gagan.files import Format, under
 from gagan.model import Model, joined_credits
+from gagan.networks.warped import WarpedGenerator
 from gagan.training import baselines
 from gagan.training.examples import Examples
 from gagan.training.guided import GuidedMethod
@@ -26,7 +27,7 @@ from gagan.training.polish import PolishMethod
 from gagan.training.starting import grown
 from gagan.training.tuning import TuningMethod
 
-STATE_FORMAT = Format("training state", version=9)
+STATE_FORMAT = Format("training state", version=10)
 METHODS: dict[str, type[Method]] = {
     "guided": GuidedMethod,
     "polish": PolishMethod,
@@ -67,6 +68,8 @@ class State:
         kind = METHODS[plan.settings.method]
         method = kind.begin(examples, plan.settings, start and grown(start, plan.settings, kind.generator))
         model = method.model
+        if isinstance(model.generator, WarpedGenerator):
+            model.generator.hide(model.turning if plan.settings.hide_turn else None, model.shapes)
         model_file.check_size(model)
         weights = b"".join(tensor.cpu().numpy().tobytes() for tensor in model.state_dict().values())
         recipe = repr(plan).encode()  # Runs of one seed can start from the same weights.
