@@ -25,19 +25,23 @@ VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5 = VERSIONS[:5]
 VERSION_6, VERSION_7, VERSION_8, VERSION_9, VERSION_10 = VERSIONS[5:]
 
 
+def largest_difference(image, path):
+    return np.abs(np.asarray(image, int) - Image.open(path)).max()
+
+
 def test_a_model_and_its_edit_give_the_picture_that_they_gave():
     model = gagan.load(VERSION_1 / "run", "cpu")
     edit = read_edit(model, VERSION_1 / "kite.json")
     assert edit.pins == [2]
-    assert np.abs(np.asarray(model.render(edit.face), int) - Image.open(VERSION_1 / "kite.png")).max() <= 1
+    assert largest_difference(model.render(edit.face), VERSION_1 / "kite.png") <= 1
 
 
 @pytest.mark.parametrize(
     "path", [VERSION_2 / "heatmap-cgan.safetensors", *(version / "run" for version in VERSIONS[1:])]
 )
 def test_models_of_each_kind_give_the_pictures_that_they_gave(path):
-    model, expected = gagan.load(path, "cpu"), Image.open(path.with_suffix(".png"))
-    assert np.abs(np.asarray(model.render(model.sample(1)), int) - expected).max() <= 1
+    model = gagan.load(path, "cpu")
+    assert largest_difference(model.render(model.sample(1)), path.with_suffix(".png")) <= 1
 
 
 def test_the_picture_of_version_5_shows_the_shadow_in_a_mouth():
@@ -96,9 +100,7 @@ def test_only_runs_from_version_8_on_narrow_the_switch_and_remove_checks(version
 def test_the_picture_of_version_8_depends_on_its_spread():
     model = gagan.load(VERSION_8 / "run", "cpu")
     model.prior.spread.fill_(1)
-    assert (
-        np.abs(np.asarray(model.render(model.sample(1)), int) - Image.open(VERSION_8 / "run.png")).max() > 5
-    )
+    assert largest_difference(model.render(model.sample(1)), VERSION_8 / "run.png") > 5
 
 
 @pytest.mark.parametrize(("version", "reach"), [(VERSION_8, 0), (VERSION_9, 0.4)], ids="89")
@@ -118,9 +120,7 @@ def test_only_faces_from_the_run_of_version_10_on_hide_the_turn(version, is_new,
 def test_the_picture_of_version_10_depends_on_its_hidden_turn():
     model = gagan.load(VERSION_10 / "run", "cpu")
     model.generator.hidden_turn.zero_()
-    assert (
-        np.abs(np.asarray(model.render(model.sample(1)), int) - Image.open(VERSION_10 / "run.png")).max() > 5
-    )
+    assert largest_difference(model.render(model.sample(1)), VERSION_10 / "run.png") > 5
 
 
 def test_a_resumed_run_of_version_6_keeps_its_finishing_layers(tmp_path):
